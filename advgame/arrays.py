@@ -1,0 +1,116 @@
+"""Arrays at the door: checked, copied, read-only, and in one canonical order."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import limits
+from .errors import InputError, quoted
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def as_floats(what: str, values: Any) -> Floats:
+    """A finite float64 copy."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{what} must be numbers, in rows of equal length") from None
+    if not np.isfinite(array).all():
+        row = int(np.argwhere(~np.isfinite(np.atleast_1d(array)))[0, 0])
+        raise InputError(f"{what} must be finite, and the row at index {row} is not; drop it or fill it in")
+    array += 0.0  # -0.0 and 0.0 are one place
+    return array
+
+
+def as_points(what: str, values: Any) -> Floats:
+    """Rows of coordinates. A flat list is points on a line."""
+    shape = getattr(values, "shape", None) or (0,)
+    require_shape(shape[0], shape[1] if len(shape) > 1 else 1)
+    array = as_floats(what, values)
+    if array.ndim == 1:
+        array = array[:, None]
+    if array.ndim != 2 or array.shape[1] == 0:
+        raise InputError(f"{what} must be a table with a row for each point, not of shape {array.shape}")
+    require_shape(*array.shape)
+    return array
+
+
+def require_shape(rows: int, dimensions: int) -> None:
+    limits.require(rows, limits.ROWS, "rows", "use a sample")
+    limits.require(dimensions, limits.DIMENSIONS, "dimensions", "choose fewer columns")
+    limits.require(rows * dimensions, limits.CELLS, "values", "use a sample or fewer columns")
+
+
+def as_counts(what: str, values: Any, most: int = limits.POINTS) -> Ints:
+    """Whole numbers, none negative, whose sum cannot overflow."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":  # integers past 64 bits
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        array = np.asarray("")
+    if array.ndim != 1 or array.dtype.kind not in "iuf":
+        raise InputError(f"{what} must be a list of whole numbers")
+    limits.require(len(array), limits.ROWS, "rows", "use a sample")
+    if len(array) and (array.dtype.kind == "f" or array.min() < 0):
+        bad = ~np.isfinite(array) | (array < 0) | (array != np.floor(array))
+        if bad.any():
+            raise InputError(f"{what} must be whole numbers of at least 0, not {quoted(array[bad][0])}")
+    if array.sum(dtype=np.float64) > most:
+        raise InputError(f"{what} add up to more than the limit of {most:,} and could overflow; scale them down")
+    return array.astype(np.int64)
+
+
+def merge_rows(points: Floats, counts: NDArray[Any]) -> tuple[Floats, NDArray[Any], Ints]:
+    """Sort the rows and add up identical ones. The third array gives each old row's new place."""
+    order = np.argsort(points[:, 0], kind="stable")
+    first = points[order, 0]
+    same = first[1:] == first[:-1]
+    if points.shape[1] > 1 and same.any():
+        # Sorting by every column is slow, and only rows that tie in the first need it.
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        order[tied] = order[tied][np.lexsort(points[order[tied]].T[::-1])]
+        pairs = np.flatnonzero(same)
+        same[pairs] = (points[order[pairs]] == points[order[pairs + 1]]).all(axis=1)
+    new = np.ones(len(points), dtype=bool)
+    new[1:] = ~same
+    place = np.empty(len(points), dtype=np.int64)
+    place[order] = np.cumsum(new) - 1
+    starts = np.flatnonzero(new)
+    return points.take(order[starts], axis=0), np.add.reduceat(counts[order], starts), place
+
+
+def find_rows(table: Floats, wanted: Floats) -> Ints:
+    """Where each wanted row stands in a sorted table of distinct rows, or -1."""
+    at = np.searchsorted(table[:, 0], wanted[:, 0])
+    if table.shape[1] > 1:
+        for i, end in enumerate(np.searchsorted(table[:, 0], wanted[:, 0], side="right")):
+            if end > at[i]:
+                at[i] += (table[at[i] : end] == wanted[i]).all(axis=1).argmax()
+    at = np.minimum(at, len(table) - 1)
+    return np.where((table[at] == wanted).all(axis=1), at, -1)
+
+
+def apportion(total: int, shares: Any) -> Ints:
+    """Split a whole number in proportion to whole shares, exactly, by largest remainder."""
+    weights = [int(s) for s in shares]
+    parts, rests = zip(*(divmod(total * w, max(sum(weights), 1)) for w in weights))
+    result = np.array(parts, dtype=np.int64)
+    result[np.argsort(-np.array(rests, dtype=float), kind="stable")[: total - sum(parts)]] += 1
+    return result
+
+
+def fill(total: int, room: Ints) -> Ints:
+    """Pour `total` into the places in order, each up to its room."""
+    return np.clip(total - (np.cumsum(room) - room), 0, room)

@@ -1,0 +1,110 @@
+"""Reading and writing files, within the limits."""
+
+import csv
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from . import limits
+from .errors import InputError, quoted, unknown
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content, unpacked if its name ends in .gz. `-` is standard input."""
+    try:
+        if str(path) == "-":
+            return _at_most(sys.stdin.buffer, limit, "standard input")
+        limits.require(path.stat().st_size, limit, f"bytes in {path}", "use a smaller file")
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            return _at_most(stream, limit, str(path))
+    except FileNotFoundError:
+        raise missing(path) from None
+    except (OSError, EOFError, zlib.error, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot read it ({reason}); check the file") from None
+
+
+def _at_most(stream: IO[bytes] | gzip.GzipFile, limit: int, name: str) -> bytes:
+    content = io.BytesIO()
+    while chunk := stream.read(2**20):
+        if content.tell() + len(chunk) > limit:
+            raise InputError(f"{name}: it is past the limit of {limit:,} bytes; use a smaller file")
+        content.write(chunk)
+    return content.getvalue()
+
+
+def missing(path: Path, others: Iterable[str] = ()) -> InputError:
+    """The error for a path that does not exist, with the nearest one that does."""
+    while not os.path.isdir(path.parent) and path.parent != path:
+        path = path.parent
+    beside = [str(other) for other in sorted(path.parent.glob("*"))]
+    if not beside and not others:
+        return InputError(f"unknown file {quoted(str(path))}; check the path")
+    error = unknown("file", path.name, [*(Path(other).name for other in beside), *others])
+    return InputError(f"{path}: {error}")
+
+
+def decode(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if best is None:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return str(best)
+
+
+def read_text(path: Path) -> str:
+    content = read_bytes(path, limits.SCENARIO_BYTES)
+    try:
+        return decode(content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file whole or not at all."""
+    if path.exists() and not path.is_file() and not path.is_dir():  # a pipe or a device
+        with path.open("wb") as stream:
+            yield stream
+        return
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as stream:
+                yield stream
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from None
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot write it ({error.strerror}); make room or mend the path, and run again")
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with writing(path) as stream:
+        stream.write(content)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with writing(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
+        writer = csv.writer(text)
+        writer.writerow(map(_inert, header))
+        writer.writerows(map(_inert, row) for row in rows)
+
+
+def _inert(cell: Any) -> Any:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in ("=", "+", "-", "@") else cell

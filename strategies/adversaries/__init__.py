@@ -1,0 +1,1 @@
+"""The adversaries, one to a file, and the pieces that they share."""

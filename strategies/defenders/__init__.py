@@ -1,0 +1,1 @@
+"""The defenders, one to a file."""

@@ -1,0 +1,1 @@
+"""The EM loop that the mixture defenders share."""

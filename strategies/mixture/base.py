@@ -1,0 +1,199 @@
+"""From parameters to a fit: draw the starts, race them, and finish the best."""
+
+import math
+import os
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from advgame import limits
+from advgame.arrays import Floats, as_floats, merge_rows
+from advgame.board import Board
+from advgame.errors import InputError, positive, quoted, unknown, whole
+from advgame.rules import Rules
+
+from . import kernel, loop, starts
+from .density import SHAPES, Mixture, require_distinct, require_seed
+from .frame import FLOOR, Frame, frame_of, spread_sample
+from .loop import Blocks, Fits, Method
+
+_SORTED_UP_TO = 100_000  # rows; up to here a fit does not depend on their order
+_HEAT_STEPS = 5
+_FINALISTS = 3
+DEFAULT_ETA = 0.05
+
+
+@dataclass(repr=False, eq=False)
+class EMLoop(Mixture):
+    """The parameters that the EM defenders share. docs/estimators.md explains each."""
+
+    n_components: int | None = None
+    _: KW_ONLY
+    covariance_type: str = "full"
+    eigenvalue_ratio: float | None = 1e4
+    standardize: bool = True
+    min_sigma: float | None = None
+    n_init: int = 18
+    max_iter: int = 200
+    tol: float = 1e-4
+    init_params: str = "robust"
+    means_init: Any = None
+    weights_init: Any = None
+    precisions_init: Any = None
+    n_jobs: int | None = None
+    random_state: Any = None
+
+    def _method(self, plain: Method, frame: Frame) -> Method:
+        """How this defender weighs a point."""
+        return plain
+
+    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
+        """A last word on the finalists, best first, and on the method that finishes them."""
+        return model, method
+
+    def _bar(self, fits: Fits, best: int) -> float:
+        """The log density in the frame below which `predict` calls a row an outlier."""
+        return -math.inf
+
+    def _validate_params(self) -> None:
+        for name, valid in (("covariance_type", SHAPES), ("init_params", ("robust", "standard_normal"))):
+            if getattr(self, name) not in valid:
+                raise unknown(name, getattr(self, name), valid)
+        if self.n_components is not None:
+            whole("n_components", self.n_components, 1, limits.CLUSTERS)
+        whole("n_init", self.n_init, 1, 10_000)
+        whole("max_iter", self.max_iter, 1, 100_000)
+        if self.n_jobs != -1 and self.n_jobs is not None:
+            whole("n_jobs", self.n_jobs, 1)
+        if not (isinstance(self.tol, Real) and self.tol >= 0):
+            raise InputError(f"tol must be a number of at least 0, not {quoted(self.tol)}")
+        ratio = self.eigenvalue_ratio
+        if not (ratio is None or (isinstance(ratio, Real) and ratio >= 1)):
+            raise InputError(f"eigenvalue_ratio must be at least 1, or inf for no bound, not {quoted(ratio)}")
+        if self.min_sigma is not None:
+            positive("min_sigma", self.min_sigma)
+        if not isinstance(self.standardize, (bool, np.bool_)):
+            raise InputError(f"standardize must be true or false, not {quoted(self.standardize)}")
+        require_seed(self.random_state)
+
+    def check(self, board: Board, rules: Rules) -> None:
+        self._validate_params()
+        k = self.n_components or rules.list_size or 1
+        limits.require(k, limits.CLUSTERS, "components", "ask for fewer clusters, or use top-k")
+        self._given(k, board.points.shape[1])
+
+    def _given(self, k: int, d: int) -> list[Any]:
+        """The means, weights and full covariances to start from, each None unless the user gave it."""
+        shape = dict(zip(SHAPES, ((k, d, d), (d, d), (k, d), (k,))))[self.covariance_type]
+        given = []
+        for name, wanted in (("means_init", (k, d)), ("weights_init", (k,)), ("precisions_init", shape)):
+            value = None if getattr(self, name) is None else as_floats(name, getattr(self, name))
+            if value is not None and value.shape != wanted and (value.shape, d) != (wanted[:1], 1):
+                raise InputError(f"{name} must have the shape {wanted}, not {value.shape}")
+            given.append(None if value is None else value.reshape(wanted))
+        weights, precisions = given[1:]
+        if weights is not None and (weights.min() < 0 or abs(weights.sum() - 1) > 1e-6):
+            raise InputError("weights_init must be shares that add up to 1")
+        if precisions is not None:
+            if self.covariance_type in ("diag", "spherical"):
+                precisions = precisions.reshape(k, -1, 1) * np.eye(d)
+            try:
+                np.linalg.cholesky(precisions)
+            except np.linalg.LinAlgError:
+                raise InputError("precisions_init must be positive definite") from None
+            given[2] = np.linalg.inv(precisions).reshape(-1, d, d)
+        return given
+
+    def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> None:
+        k = int(self.n_components or 1)
+        means, shares, covariances = self._given(k, X.shape[1])
+        if means is None and not merged and len(X) <= _SORTED_UP_TO:
+            X, weights, _ = merge_rows(X, np.ones(len(X)) if weights is None else weights)
+            merged = True
+        if merged or len(set(X[: 4 * k, 0].tolist())) < k:
+            require_distinct(k, len(X) if merged else len(merge_rows(X, np.ones(len(X)))[0]))
+        per_column = self.standardize and self.min_sigma is None and self.covariance_type != "spherical"
+        frame = frame_of(X, weights, k, per_column)
+        floor = FLOOR if self.min_sigma is None else (self.min_sigma / frame.scale[0]) ** 2
+        plain = Method(SHAPES.index(self.covariance_type), self.eigenvalue_ratio or math.inf, floor)
+        method = self._method(plain, frame)
+        data = frame.blocks(X, weights)
+
+        d = len(frame.columns)
+        if self.init_params == "standard_normal" and means is None:  # the slides' start, in raw units
+            means = self._rng().standard_normal((k, X.shape[1]))
+            shares = np.full(k, 1 / k) if shares is None else shares
+            covariances = np.eye(X.shape[1])[None] if covariances is None else covariances
+        if means is None or shares is None or covariances is None:
+            rng = self._rng()
+            few, few_weights = _sample(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
+            if means is None:
+                model = starts.drawn(frame.inside(few), few_weights, k, self._start_trims(method), rng)
+            else:
+                model = starts.around(frame.inside(few), few_weights, frame.inside(means), method.trim)
+        else:
+            model = loop.new_model(frame.inside(means)[None], np.eye(d), shares)
+        if shares is not None:
+            model[:, :, -1, 0] = shares
+        if covariances is not None:
+            model[:, :, 1 : d + 1] = covariances[:, frame.columns[:, None], frame.columns] / np.outer(frame.scale, frame.scale)
+        if len(model) > 1:
+            model = self._race(data if few is X else frame.blocks(few, few_weights), model, method, few is X)
+
+        model, method = self._finish(data, model, method, frame, X)
+        threads = (os.cpu_count() or 1) if self.n_jobs == -1 else int(self.n_jobs or 1)
+        fits = loop.run(data, model, method, int(self.max_iter), self.tol, threads)
+        best = int(fits.objective.argmax()) if len(model) > 1 else 0
+        self.n_iter_, self.converged_ = int(fits.steps[best]), bool(fits.converged[best])
+        self.lower_bounds_ = fits.history[best, : self.n_iter_] - frame.log_volume
+        self.lower_bound_ = float(self.lower_bounds_[-1])
+        kept = data.total - (loop.discarded(data.total, method.trim) if method.rule != kernel.RAW_SIGMOID else 0)
+        self.objective_ = self.lower_bound_ * kept
+        self._keep(frame, fits.model[best], self._bar(fits, best))
+
+    def _start_trims(self, method: Method) -> Floats:
+        # With nothing to trim, half the starts ignore stray points all the same; the objective decides.
+        trims = np.full(int(self.n_init), method.trim)
+        trims[1::2] = method.trim or DEFAULT_ETA
+        return trims
+
+    def _race(self, data: Blocks, model: Floats, method: Method, whole_data: bool) -> Floats:
+        """A few steps from every start, then the best few. On a sample, only its winner goes on."""
+        if method.rule != kernel.PLAIN:  # trimming is cheaper than soft weights, and ranks starts as well
+            method = replace(method, rule=kernel.TRIM)
+        fits = loop.run(data, model, method, min(_HEAT_STEPS, int(self.max_iter)), self.tol)
+        model = model[np.argsort(-fits.objective, kind="stable")[:_FINALISTS]]
+        if whole_data:
+            return model
+        return model[[loop.run(data, model, method, int(self.max_iter), self.tol).objective.argmax()]]
+
+
+@dataclass(repr=False, eq=False)
+class RobustLoop(EMLoop):
+    """An EM defender that may set aside a share `eta` of the points: by default 0.05, or the round's."""
+
+    _: KW_ONLY
+    eta: float | None = None
+    eigenvalue_ratio: float | None = 100.0
+
+    @property
+    def _share(self) -> float:
+        return DEFAULT_ETA if self.eta is None else float(self.eta)
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        Rules(eta=self.eta)
+
+    def _bar(self, fits: Fits, best: int) -> float:
+        return float(fits.cutoffs[best, 0])
+
+
+def _sample(X: Floats, weights: Floats | None, size: int, k: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """The rows that the starts are drawn from and raced on: all of them, if they are few."""
+    if len(X) > size:
+        few, few_weights, _ = merge_rows(X[spread_sample(len(X), weights, size, rng)], np.ones(size))
+        if len(few) >= k:
+            return few, few_weights
+    return X, np.ones(len(X)) if weights is None else weights

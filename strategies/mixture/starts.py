@@ -1,0 +1,132 @@
+"""Starts that outliers cannot capture: k-means++ with capped distances, then trimmed Lloyd steps."""
+
+import numpy as np
+
+from advgame.arrays import Floats, Ints
+from advgame.jit import helper, kernel
+
+_TRIALS = 3
+_LLOYD_STEPS = 3
+_BINS = 2048
+
+
+@helper
+def _squares(z: Floats, centre: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(len(z)):
+        at = centre[j]
+        for i in range(len(out)):
+            out[i] += (z[j, i] - at) * (z[j, i] - at)
+
+
+@helper
+def _cap(squares: Floats, weights: Floats, amount: float, bins: Floats) -> float:
+    """A power of two that at most `amount` of the weight reaches, and that is not needlessly large."""
+    if amount <= 0:
+        return np.inf
+    top = 0
+    for i in range(len(squares)):
+        exponent = np.float64(squares[i]).view(np.int64) >> 52
+        bins[exponent] += weights[i]
+        top = max(top, exponent)
+    while top > 0 and bins[top] <= amount:
+        amount -= bins[top]
+        top -= 1
+    for b in range(_BINS):
+        bins[b] = 0.0
+    return np.int64((top + 1) << 52).view(np.float64)
+
+
+@helper
+def _draw(weights: Floats, squares: Floats, cap: float, u: float) -> int:
+    target = 0.0
+    for i in range(len(weights)):
+        target += weights[i] * min(squares[i], cap)
+    target *= u
+    last = 0
+    for i in range(len(weights)):
+        if squares[i] > 0:
+            last = i
+            target -= weights[i] * min(squares[i], cap)
+            if target < 0:
+                break
+    return last
+
+
+@kernel
+def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints, model: Floats) -> None:
+    d, n, components = z.shape[0], z.shape[1], model.shape[1]
+    nearest, trial, owner = np.empty(n), np.empty(n), np.empty(n, np.int64)
+    bins, shift = np.zeros(_BINS), np.empty((components, d))
+    for s in range(len(model)):
+        for i in range(n):
+            nearest[i] = 1e300
+        for k in range(components if draws.shape[2] else 0):
+            # A start without Lloyd steps is a plain random one, for variety.
+            greedy = k > 0 and steps[s] > 0
+            cap = max(_cap(nearest, weights, trims[s], bins), 1e-200) if greedy else 1e-200
+            least, chosen = np.inf, 0
+            for t in range(_TRIALS if greedy else 1):
+                row = _draw(weights, nearest, cap, draws[s, k, t])
+                for j in range(d):
+                    shift[0, j] = z[j, row]
+                _squares(z, shift[0], trial)
+                loss = 0.0
+                for i in range(n):
+                    loss += weights[i] * min(min(nearest[i], trial[i]), cap)
+                if loss < least or t == 0:
+                    least, chosen = loss, row
+            for j in range(d):
+                model[s, k, 0, j] = z[j, chosen]
+            _squares(z, model[s, k, 0], trial)
+            for i in range(n):
+                nearest[i] = min(nearest[i], trial[i])
+        for step in range(steps[s] + 1):
+            for k in range(components):
+                _squares(z, model[s, k, 0], trial)
+                for i in range(n):
+                    closer = (k == 0) | (trial[i] < nearest[i])
+                    owner[i] = k if closer else owner[i]
+                    nearest[i] = trial[i] if closer else nearest[i]
+                model[s, k, -1, 0] = 0.0
+                for j in range(d):
+                    shift[k, j] = 0.0
+            cap, total, spread = _cap(nearest, weights, trims[s], bins), 0.0, 0.0
+            for i in range(n):
+                if nearest[i] < cap:
+                    k, w = owner[i], weights[i]
+                    model[s, k, -1, 0] += w
+                    total += w
+                    spread += w * nearest[i]
+                    for j in range(d):
+                        offset = z[j, i] - model[s, k, 0, j]
+                        shift[k, j] += w * offset
+                        if step == steps[s]:
+                            model[s, k, 1 + j, j] += w * offset * offset
+            for k in range(components):
+                held, prior = model[s, k, -1, 0], 1e-3 * total / components
+                for j in range(d):
+                    if step == steps[s]:
+                        model[s, k, 1 + j, j] = (model[s, k, 1 + j, j] + prior * spread / (total * d)) / (held + prior)
+                    elif held > 0:
+                        model[s, k, 0, j] += shift[k, j] / held
+                model[s, k, -1, 0] = (held + prior) / (1.001 * total)
+
+
+def drawn(z: Floats, weights: Floats, k: int, trims: Floats, rng: np.random.Generator) -> Floats:
+    """A start for each share in `trims`, which is the share of the weight that it may ignore."""
+    model = np.zeros((len(trims), k, 2 * z.shape[1] + 2, z.shape[1]))
+    steps = np.where(np.arange(len(trims)) % 3 == 2, 0, _LLOYD_STEPS)
+    draws = rng.random((len(trims), k, _TRIALS))
+    _start(np.array(z.T, order="C"), np.array(weights), draws, trims * weights.sum(), steps, model)
+    return model
+
+
+def around(z: Floats, weights: Floats, means: Floats, trim: float) -> Floats:
+    """One start with these means, and the weights and spreads of the points nearest to each."""
+    model = np.zeros((1, len(means), 2 * z.shape[1] + 2, z.shape[1]))
+    model[0, :, 0] = means
+    amounts, steps = np.full(1, trim * weights.sum()), np.zeros(1, np.int64)
+    _start(np.array(z.T, order="C"), np.array(weights), np.empty((1, 1, 0)), amounts, steps, model)
+    return model
