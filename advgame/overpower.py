@@ -9,11 +9,11 @@ import numpy as np
 
 from . import limits
 from .arrays import Ints, fill
-from .jit import helper, kernel
+from .jit import allocating, helper, kernel
 from .rules import Rules
 
 
-@kernel
+@allocating
 def _above(counts: Ints, level: int, places: int) -> Ints:
     ties = places
     for count in counts:

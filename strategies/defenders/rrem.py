@@ -50,9 +50,8 @@ class RREM(RobustLoop):
             noise = frame.log_volume - log_ball
         else:
             noise = frame.log_volume + math.log(float(self.noise_density))
-        self._log_noise = float(noise)
         return model, replace(method, most_noise=self._share, noise=noise)
 
     def _bar(self, fits: Fits, best: int) -> float:
-        self.noise_weight_ = min(math.exp(fits.heights[best, -1] - self._log_noise), self._share)
-        return float(fits.heights[best, -1]) - math.log1p(-self.noise_weight_)
+        self.noise_weight_ = float(fits.noise_weights[best])
+        return float(fits.heights[best, -1])

@@ -116,9 +116,7 @@ class EMLoop(Mixture):
             require_distinct(k, len(X) if merged else len(merge_rows(X, np.ones(len(X)))[0]))
         per_column = self.standardize and self.min_sigma is None and self.covariance_type != "spherical"
         frame = frame_of(X, weights, k, per_column)
-        floor = FLOOR if self.min_sigma is None else (self.min_sigma / frame.scale[0]) ** 2
-        plain = Method(SHAPES.index(self.covariance_type), self.eigenvalue_ratio or math.inf, floor)
-        method = self._method(plain, frame)
+        method = self._method(self._plain(frame), frame)
         data = frame.blocks(X, weights)
 
         d = len(frame.columns)
@@ -128,7 +126,7 @@ class EMLoop(Mixture):
             covariances = np.eye(X.shape[1])[None] if covariances is None else covariances
         if means is None or shares is None or covariances is None:
             rng = self._rng()
-            few, few_weights = _sample(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
+            few, few_weights = sample_rows(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
             if means is None:
                 model = starts.drawn(frame.inside(few), few_weights, k, self._start_trims(method), rng)
             else:
@@ -146,12 +144,19 @@ class EMLoop(Mixture):
         threads = (os.cpu_count() or 1) if self.n_jobs == -1 else int(self.n_jobs or 1)
         fits = loop.run(data, model, method, int(self.max_iter), self.tol, threads)
         best = int(fits.objective.argmax()) if len(model) > 1 else 0
+        self._note(fits, best, frame, data.total - loop.discarded(data.total, method.trim))
+        self._keep(frame, fits.model[best], self._bar(fits, best))
+
+    def _plain(self, frame: Frame) -> Method:
+        floor = FLOOR if self.min_sigma is None else (self.min_sigma / frame.scale[0]) ** 2
+        return Method(SHAPES.index(self.covariance_type), self.eigenvalue_ratio or math.inf, floor)
+
+    def _note(self, fits: Fits, best: int, frame: Frame, kept: float) -> None:
+        """Describe the start that was kept."""
         self.n_iter_, self.converged_ = int(fits.steps[best]), bool(fits.converged[best])
         self.lower_bounds_ = fits.history[best, : self.n_iter_] - frame.log_volume
         self.lower_bound_ = float(self.lower_bounds_[-1])
-        kept = data.total - (loop.discarded(data.total, method.trim) if method.rule != kernel.RAW_SIGMOID else 0)
         self.objective_ = self.lower_bound_ * kept
-        self._keep(frame, fits.model[best], self._bar(fits, best))
 
     def _start_trims(self, method: Method) -> Floats:
         # With nothing to trim, half the starts ignore stray points all the same; the objective decides.
@@ -190,7 +195,7 @@ class RobustLoop(EMLoop):
         return float(fits.cutoffs[best, 0])
 
 
-def _sample(X: Floats, weights: Floats | None, size: int, k: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def sample_rows(X: Floats, weights: Floats | None, size: int, k: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """The rows that the starts are drawn from and raced on: all of them, if they are few."""
     if len(X) > size:
         few, few_weights, _ = merge_rows(X[spread_sample(len(X), weights, size, rng)], np.ones(size))

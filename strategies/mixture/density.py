@@ -98,16 +98,8 @@ class Mixture(DensityMixin, BaseEstimator):
             self.covariances_ = full[0] if self.covariance_type == "tied" else full
 
     def _log_joint(self, X: Any) -> Floats:
-        """log(weight x density) for each row and component, in the frame."""
         check_is_fitted(self)
-        z, d = self._frame.inside(validate_data(self, X, dtype=np.float64, reset=False)), self._model.shape[2]
-        joint = np.empty((len(self._model), len(z)))
-        for k, part in enumerate(self._model):
-            whiten = part[d + 1 : -1]
-            y = (z - part[0]) @ whiten.T
-            height = np.log(np.diag(whiten)).sum() - 0.5 * d * math.log(2 * math.pi)
-            joint[k] = height - 0.5 * np.einsum("ij,ij->i", y, y) + (math.log(part[-1, 0]) if part[-1, 0] else -np.inf)
-        return joint.T
+        return log_joint(self._model, self._frame.inside(validate_data(self, X, dtype=np.float64, reset=False)))
 
     def _inlier_score(self, joint: Floats) -> Floats:
         return np.logaddexp.reduce(joint, axis=1)
@@ -150,6 +142,17 @@ class Mixture(DensityMixin, BaseEstimator):
             for part, size in zip(self._model, sizes)
         ]
         return self._frame.centre + np.concatenate(z) @ self._frame.basis, np.repeat(np.arange(len(sizes)), sizes)
+
+
+def log_joint(model: Floats, z: Floats) -> Floats:
+    """log(weight x density) for each row and component, in the frame."""
+    d, joint = z.shape[1], np.empty((len(model), len(z)))
+    for k, part in enumerate(model):
+        whiten, weight = part[d + 1 : -1], part[-1, 0]
+        y = (z - part[0]) @ whiten.T
+        height = np.log(whiten.diagonal()).sum() - 0.5 * d * math.log(2 * math.pi)
+        joint[k] = height - 0.5 * np.einsum("ij,ij->i", y, y) + (math.log(weight) if weight else -np.inf)
+    return joint.T
 
 
 def require_distinct(components: int, rows: int) -> None:

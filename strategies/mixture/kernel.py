@@ -6,7 +6,7 @@ order, which gives the same bits on any number of threads.
 
 `model[start, component]` is a (2d + 2) x d table: the mean, the covariance, the lower-triangular W with
 W'W = its inverse, and a last row that opens with the weight. `heights` holds log(weight x peak density),
-and in its last column the log density of the noise.
+with weights that add up to 1, and in its last column the log density of the noise on the same footing.
 """
 
 import math
@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from advgame.arrays import Bools, Floats
-from advgame.jit import helper, kernel
+from advgame.jit import allocating, helper, kernel
 
 # How a point counts in the M-step.
 PLAIN, TRIM, SOFT_TRIM, RAW_SIGMOID = range(4)
@@ -22,18 +22,21 @@ FULL, TIED, DIAG, SPHERICAL = range(4)
 BLOCK = 256
 FARTHEST = 1e100
 _LN2 = math.log(2.0)
+_HALF = math.sqrt(0.5)  # once squared
 
 
 @helper
 def _exp(x: float) -> float:
-    """exp(x) for x <= 0, to 1e-14. A call to libm would stop vectorisation."""
-    n = np.rint(x * (1 / _LN2))
-    r = x - n * _LN2
+    """exp(x) for x <= 0, to 2e-12. A call to libm would stop vectorisation."""
+    t = x * (1 / _LN2)
+    n = np.rint(t)
+    r = t - n
     r2 = r * r
-    low = (1 + r) + r2 * ((1 / 2 + r * (1 / 6)) + r2 * (1 / 24 + r * (1 / 120)))
-    high = (1 / 720 + r * (1 / 5040)) + r2 * ((1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800 + r * (1 / 39916800)))
+    # (2^r - 1) / r, interpolated at eight Chebyshev points of [-1/2, 1/2].
+    low = (0.6931471805568328 + r * 0.24022650695888528) + r2 * (0.05550410906323894 + r * 0.009618129135219533)
+    high = (0.0013333478475647809 + r * 0.00015403475202901973) + r2 * (1.5303700209301496e-05 + r * 1.3250801202957518e-06)
     power = np.int64(np.float64(n + (2.0**52 + 1023)).view(np.int64) << 52).view(np.float64)
-    return (low + r2 * r2 * r2 * high) * power if x > -500 else 0.0  # exactly 0, and never a slow denormal
+    return (1 + r * (low + r2 * r2 * high)) * power if t > -700 else 0.0  # exactly 0, never a slow denormal
 
 
 @helper
@@ -70,24 +73,33 @@ def _centre(x: Floats, b: int, model: Floats, s: int, k: int, diff: Floats) -> N
 
 @helper
 def _densities(
-    x: Floats, b: int, model: Floats, heights: Floats, s: int, diagonal: bool, p: Floats, diff: Floats, y: Floats
-) -> None:
-    """p[k] = log(weight x density) under each component, and y[0] = the largest of them and the noise."""
-    d, width = x.shape[1], x.shape[2]
+    x: Floats, b: int, model: Floats, heights: Floats, s: int, diagonal: bool, p: Floats, top: Floats,
+    diff: Floats, y: Floats,
+) -> None:  # fmt: skip
+    """p[k] = log(weight x density), and top[k + 1] = the largest of p[:k + 1] and the noise.
+
+    A running maximum in one row would compile to masked stores, which are slow on AMD processors.
+    """
+    d, width, noise = x.shape[1], x.shape[2], heights[s, -1]
     for i in range(width):
-        y[0, i] = heights[s, -1]
+        top[0, i] = noise
     for k in range(model.shape[1]):
         height = heights[s, k]
-        if d <= 2:
-            last = d - 1
-            m0, m1, w00 = model[s, k, 0, 0], model[s, k, 0, last], model[s, k, d + 1, 0]
-            w10, w11 = model[s, k, 2 * d, 0] * last, model[s, k, 2 * d, last] * last
+        if d == 1:
+            m0, half = model[s, k, 0, 0], 0.5 * model[s, k, 2, 0] * model[s, k, 2, 0]
             for i in range(width):
-                u, v = x[b, 0, i] - m0, x[b, last, i] - m1
+                u = x[b, 0, i] - m0
+                p[k, i] = value = height - half * u * u
+                top[k + 1, i] = value if value > top[k, i] else top[k, i]
+            continue
+        if d == 2:
+            m0, m1 = model[s, k, 0, 0], model[s, k, 0, 1]
+            w00, w10, w11 = model[s, k, 3, 0] * _HALF, model[s, k, 4, 0] * _HALF, model[s, k, 4, 1] * _HALF
+            for i in range(width):
+                u, v = x[b, 0, i] - m0, x[b, 1, i] - m1
                 first, second = w00 * u, w10 * u + w11 * v
-                value = height - 0.5 * (first * first + second * second)
-                p[k, i] = value
-                y[0, i] = value if value > y[0, i] else y[0, i]
+                p[k, i] = value = height - first * first - second * second
+                top[k + 1, i] = value if value > top[k, i] else top[k, i]
             continue
         _centre(x, b, model, s, k, diff)
         for i in range(width):
@@ -102,7 +114,12 @@ def _densities(
                 e0, e1 = model[s, k, row + 1, c] * twin, model[s, k, row + 1, c1] * twin
                 e2, e3 = model[s, k, row + 1, c2] * twin, model[s, k, row + 1, c3] * twin
                 carry = 0.0 if c == begin else 1.0
-                if c + 4 <= j:
+                if c == begin and c + 4 > j:
+                    for i in range(width):
+                        d0, d1, d2, d3 = diff[c, i], diff[c + 1, i], diff[c + 2, i], diff[c + 3, i]
+                        first, second = a0 * d0 + a1 * d1 + a2 * d2 + a3 * d3, e0 * d0 + e1 * d1 + e2 * d2 + e3 * d3
+                        p[k, i] -= 0.5 * (first * first + second * second)
+                elif c + 4 <= j:
                     for i in range(width):
                         d0, d1, d2, d3 = diff[c, i], diff[c + 1, i], diff[c + 2, i], diff[c + 3, i]
                         y[1, i] = carry * y[1, i] + a0 * d0 + a1 * d1 + a2 * d2 + a3 * d3
@@ -110,37 +127,55 @@ def _densities(
                 else:
                     for i in range(width):
                         d0, d1, d2, d3 = diff[c, i], diff[c + 1, i], diff[c + 2, i], diff[c + 3, i]
-                        first = carry * y[1, i] + a0 * d0 + a1 * d1 + a2 * d2 + a3 * d3
-                        second = carry * y[2, i] + e0 * d0 + e1 * d1 + e2 * d2 + e3 * d3
+                        first = y[1, i] + a0 * d0 + a1 * d1 + a2 * d2 + a3 * d3
+                        second = y[2, i] + e0 * d0 + e1 * d1 + e2 * d2 + e3 * d3
                         p[k, i] -= 0.5 * (first * first + second * second)
         for i in range(width):
-            y[0, i] = p[k, i] if p[k, i] > y[0, i] else y[0, i]
+            top[k + 1, i] = p[k, i] if p[k, i] > top[k, i] else top[k, i]
 
 
 @helper
-def _posteriors(p: Floats, y: Floats, noise: float, hard: bool) -> None:
-    """Turn p into posteriors times y[1], and y[0] into the log likelihood. y[2] gets the noise's part."""
-    width = p.shape[1]
-    if noise > -np.inf:
-        for i in range(width):
-            y[1, i] = y[2, i] = _exp(noise - y[0, i])
-    else:
-        for i in range(width):
-            y[1, i] = y[2, i] = 0.0
-    for k in range(len(p)):
-        if hard:
+def _posteriors(p: Floats, top: Floats, y: Floats, noisy: bool, hard: bool) -> None:
+    """Turn p into exp(p - y[0]), where y[0] is the largest. y[1] gets their sum, and top[0] the noise's.
+
+    The largest is exp(0), so only the loser of each step of the running maximum needs an exp. Walking
+    back, `top` carries the value of whichever component led at that step.
+    """
+    components, width = p.shape
+    for i in range(width):
+        y[0, i] = top[components, i]
+        y[1, i] = top[components, i] = 1.0
+    for k in range(components - 1, -1, -1):
+        if k == 0 and not noisy:
             for i in range(width):
-                value = 1.0 - y[1, i] if p[k, i] == y[0, i] else 0.0
-                p[k, i] = value
-                y[1, i] += value
+                p[0, i] = top[1, i]
+        elif hard:
+            for i in range(width):
+                won = top[k + 1, i] if p[k, i] > top[k, i] else 0.0
+                p[k, i], top[k, i] = won, top[k + 1, i] - won
         else:
             for i in range(width):
-                value = _exp(p[k, i] - y[0, i])
-                p[k, i] = value
-                y[1, i] += value
-    if not hard:
-        for i in range(width):
-            y[0, i] += _log(y[1, i])
+                own, rival, leader = p[k, i], top[k, i], top[k + 1, i]
+                loser = _exp((rival if own > rival else own) - y[0, i])
+                p[k, i], top[k, i] = (leader, loser) if own > rival else (loser, leader)
+                y[1, i] += loser
+
+
+@helper
+def _log_total(y: Floats, weights: Floats, row: int) -> float:
+    """The weighted sum of log y[1]. Weights of 0 and 1 need only one log for a product of 64."""
+    total = uneven = 0.0
+    for start in range(0, y.shape[1], 64):
+        product = 1.0
+        for i in range(np.uint64(start), np.uint64(min(start + 64, y.shape[1]))):
+            product *= 1 + weights[row, i] * (y[1, i] - 1)
+            uneven += abs(weights[row, i] * (weights[row, i] - 1))
+        total += _log(product)
+    if uneven > 0:
+        total = 0.0
+        for i in range(y.shape[1]):
+            total += weights[row, i] * _log(y[1, i])
+    return total
 
 
 @helper
@@ -154,25 +189,29 @@ def _moments(
     d, width = x.shape[1], x.shape[2]
     for k in range(len(p)):
         n = 0.0
-        if d <= 2:
-            last = d - 1
-            m0, m1 = model[s, k, 0, 0], model[s, k, 0, last]
+        if d == 1:
+            m0, su, suu = model[s, k, 0, 0], 0.0, 0.0
+            for i in range(width):
+                r, u = p[k, i] * y[1, i], x[b, 0, i] - m0
+                ru = r * u
+                n, su, suu = n + r, su + ru, suu + ru * u
+            sums[at, k, 0, 0] += suu
+            sums[at, k, 1, 0] += su
+            sums[at, k, 2, 0] += n
+            continue
+        if d == 2:
+            m0, m1 = model[s, k, 0, 0], model[s, k, 0, 1]
             su = sv = suu = suv = svv = 0.0
             for i in range(width):
-                r, u, v = p[k, i] * y[1, i], x[b, 0, i] - m0, x[b, last, i] - m1
-                n += r
-                su += r * u
-                sv += r * v
-                suu += r * u * u
-                suv += r * u * v
-                svv += r * v * v
-            sums[at, k, d, 0] += su
+                r, u, v = p[k, i] * y[1, i], x[b, 0, i] - m0, x[b, 1, i] - m1
+                ru, rv = r * u, r * v
+                n, su, sv, suu, suv, svv = n + r, su + ru, sv + rv, suu + ru * u, suv + ru * v, svv + rv * v
             sums[at, k, 0, 0] += suu
-            if last:
-                sums[at, k, d, 1] += sv
-                sums[at, k, 1, 0] += suv
-                sums[at, k, 1, 1] += svv
-            sums[at, k, d + 1, 0] += n
+            sums[at, k, 1, 0] += suv
+            sums[at, k, 1, 1] += svv
+            sums[at, k, 2, 0] += su
+            sums[at, k, 2, 1] += sv
+            sums[at, k, 3, 0] += n
             continue
         for i in range(width):
             p[k, i] *= y[1, i]
@@ -210,55 +249,59 @@ def _moments(
 @kernel
 def sweep(
     x: Floats, weights: Floats, model: Floats, heights: Floats, active: Bools, hard: bool, diagonal: bool,
-    rule: int, cutoffs: Floats, scores: Floats, score_only: bool, sums: Floats, first_chunk: int, end_chunk: int,
+    rule: int, cutoffs: Floats, scores: Floats, sums: Floats, score_only: bool, scratch: Floats, first_chunk: int,
+    end_chunk: int,
 ) -> None:  # fmt: skip
     """One pass over the chunks: the log likelihoods into `scores`, or the fused E and M sums into `sums`.
 
     `weights` lines up with the last blocks, and its first row serves any earlier ones. After the K
     components, sums[start x chunks + chunk, K, 0] holds the objective, the weight kept and the noise's.
+    `scratch` starts as 2K + d + 8 rows of zeros.
     """
     starts, components, d, width = model.shape[0], model.shape[1], x.shape[1], x.shape[2]
     chunks, blocks = len(sums) // starts, len(x)
-    p, diff, y = np.empty((components, width)), np.empty((d + 3, width)), np.empty((4, width))
-    for i in range(width):
-        diff[d, i] = diff[d + 1, i] = diff[d + 2, i] = y[1, i] = y[2, i] = 0.0
+    p, top, diff, y = scratch[:components], scratch[components : 2 * components + 1], scratch[-d - 7 : -4], scratch[-4:]
     for s in range(starts):
+        noisy, level, part = heights[s, -1] > -np.inf, cutoffs[s, 0], cutoffs[s, 1]
         for chunk in range(first_chunk, end_chunk if active[s] else 0):
             at = s * chunks + chunk
             objective = kept = trapped = 0.0
             for b in range(chunk * blocks // chunks, (chunk + 1) * blocks // chunks):
-                _densities(x, b, model, heights, s, diagonal, p, diff, y)
-                if not (hard and score_only):
-                    _posteriors(p, y, heights[s, -1], hard)
+                _densities(x, b, model, heights, s, diagonal, p, top, diff, y)
+                if hard and score_only:
+                    for i in range(width):
+                        scores[s, b, i] = top[components, i]
+                    continue
+                _posteriors(p, top, y, noisy, hard)
                 if score_only:
                     for i in range(width):
-                        scores[s, b, i] = y[0, i]
+                        scores[s, b, i] = y[0, i] + _log(y[1, i])
                     continue
-                row, level, part = max(b - blocks + len(weights), 0), cutoffs[s, 0], cutoffs[s, 1]
+                # From here y[1] becomes what turns p into each point's weight in the M-step.
+                row = max(b - blocks + len(weights), 0)
                 if rule == PLAIN or rule == RAW_SIGMOID:
+                    objective += _log_total(y, weights, row)
                     for i in range(width):
+                        objective += weights[row, i] * y[0, i]
+                        kept += weights[row, i]
                         y[3, i] = weights[row, i]
                 else:
                     for i in range(width):
                         score = scores[s, b, i]
-                        y[3, i] = weights[row, i] * (1.0 if score > level else part if score == level else 0.0)
-                if rule == SOFT_TRIM or rule == RAW_SIGMOID:
-                    if rule == RAW_SIGMOID:  # `level` converts a density to the data's own units
-                        for i in range(width):
-                            diff[0, i] = math.exp(min(y[0, i] + level, 6.0))
-                    else:
-                        for i in range(width):
-                            diff[0, i] = y[0, i] - level
+                        y[3, i] = weight = weights[row, i] * (1.0 if score > level else part if score == level else 0.0)
+                        objective += weight * score
+                        kept += weight
+                        y[2, i] = score - level
+                if rule == RAW_SIGMOID:  # `level` converts a density to the data's own units
                     for i in range(width):
-                        small = _exp(-abs(diff[0, i]))
-                        y[1, i] = weights[row, i] * (1.0 if diff[0, i] > 0 else small) / ((1 + small) * y[1, i])
-                else:
+                        y[2, i] = y[1, i] * math.exp(min(y[0, i] + level, 6.0))
+                if rule >= SOFT_TRIM:
                     for i in range(width):
-                        y[1, i] = y[3, i] / y[1, i]
+                        small = _exp(-abs(y[2, i]))
+                        y[3, i] = weights[row, i] * (1.0 if y[2, i] > 0 else small) / (1 + small)
                 for i in range(width):
-                    objective += y[3, i] * y[0, i]
-                    kept += y[3, i]
-                    trapped += y[2, i] * y[1, i]
+                    y[1, i] = y[3, i] / y[1, i]
+                    trapped += top[0, i] * y[1, i] if noisy else 0.0
                 _moments(x, b, model, s, diagonal, p, diff, y, sums, at)
             if not score_only:
                 sums[at, components, 0, 0], sums[at, components, 0, 1] = objective, kept
@@ -292,7 +335,7 @@ def _select(pool: Floats, size: int, amount: float) -> tuple[float, float]:
     return pivot, 1.0
 
 
-@kernel
+@allocating
 def find_cutoffs(scores: Floats, weights: Floats, active: Bools, amount: float, share: float, cutoffs: Floats) -> None:
     """For each start, the log likelihood below which `amount` of the weight, a `share` of it, lies."""
     blocks, width = scores.shape[1], scores.shape[2]
@@ -331,7 +374,7 @@ def find_cutoffs(scores: Floats, weights: Floats, active: Bools, amount: float, 
 @helper
 def _eigen(a: Floats, vectors: Floats) -> None:
     """Diagonalise a symmetric matrix in place by Jacobi rotations; the rows of `vectors` get the axes."""
-    d = len(a)
+    d = a.shape[1]
     for j in range(d):
         for c in range(d):
             vectors[j, c] = j == c
@@ -395,15 +438,15 @@ def _threshold(values: Floats, model: Floats, s: int, ratio: float, floor: float
 
 @helper
 def _factor(model: Floats, s: int, k: int, work: Floats) -> float:
-    """Fill in W from the covariance, and give log det W; -inf if the covariance is not positive definite."""
-    d, log_det = model.shape[3], 0.0
+    """Fill in W from the covariance, and give the height; inf if the covariance is not positive definite."""
+    d, height = model.shape[3], math.log(model[s, k, -1, 0])
     for j in range(d):
         for c in range(j + 1):
             rest = model[s, k, 1 + j, c]
             for i in range(c):
                 rest -= work[j, i] * work[c, i]
             if c == j and not rest > 0:
-                return -np.inf
+                return np.inf
             work[j, c] = math.sqrt(rest) if c == j else rest / work[c, c]
         for c in range(d):
             model[s, k, d + 1 + j, c] = c == j
@@ -412,33 +455,25 @@ def _factor(model: Floats, s: int, k: int, work: Floats) -> float:
                 model[s, k, d + 1 + j, c] -= work[j, i] * model[s, k, d + 1 + i, c]
         for c in range(j + 1):
             model[s, k, d + 1 + j, c] /= work[j, j]
-        log_det -= math.log(work[j, j])
-    return log_det
+        height -= math.log(work[j, j] * math.sqrt(2 * math.pi))
+    return height
 
 
-@helper
-def _constrain(model: Floats, heights: Floats, s: int, ratio: float, floor: float, work: Floats) -> None:
-    """Hold the covariances to the eigenvalue ratio and the floor, and refresh W and the heights."""
+@kernel
+def clip(model: Floats, heights: Floats, ratio: float, floor: float, work: Floats) -> None:
+    """Hold the covariances of the starts that `update` marked to the eigenvalue ratio and the floor."""
     components, d = model.shape[1], model.shape[3]
-    # Traces bound the eigenvalues from both sides, which usually shows that nothing needs clipping.
-    widest = sharpest = 0.0
-    for k in range(components):
-        heights[s, k] = _factor(model, s, k, work)
-        trace, inverse = 0.0, 0.0 if heights[s, k] > -np.inf else np.inf
-        for j in range(d):
-            trace += model[s, k, 1 + j, j]
-            for c in range(j + 1):
-                inverse += model[s, k, d + 1 + j, c] * model[s, k, d + 1 + j, c]
-        widest, sharpest = max(widest, trace), max(sharpest, inverse)
-    if not (sharpest * floor <= 1 and widest * sharpest <= min(ratio, 1e14)):
-        values, vectors = np.empty((components, d)), np.empty((components, d, d))
+    square, values, vectors = work[0, :d], work[1, :components], work[2:]
+    for s in range(len(model)):
+        if heights[s, 0] != np.inf:
+            continue
         for k in range(components):
             for j in range(d):
                 for c in range(d):
-                    work[j, c] = model[s, k, 1 + j, c]
-            _eigen(work, vectors[k])
+                    square[j, c] = model[s, k, 1 + j, c]
+            _eigen(square, vectors[k])
             for j in range(d):
-                values[k, j] = max(work[j, j], 0.0)
+                values[k, j] = max(square[j, j], 0.0)
         least = _threshold(values, model, s, ratio, floor) if ratio < np.inf else floor
         for k in range(components):
             top = 0.0
@@ -452,70 +487,63 @@ def _constrain(model: Floats, heights: Floats, s: int, ratio: float, floor: floa
                     for i in range(d):
                         entry += values[k, i] * vectors[k, i, j] * vectors[k, i, c]
                     model[s, k, 1 + j, c] = model[s, k, 1 + c, j] = entry
-            heights[s, k] = _factor(model, s, k, work)
-    for k in range(components):
-        heights[s, k] += math.log(model[s, k, -1, 0]) - 0.5 * d * math.log(2 * math.pi)
+            heights[s, k] = _factor(model, s, k, square)
 
 
 @kernel
 def update(
     sums: Floats, model: Floats, heights: Floats, active: Bools, shape: int, ratio: float, floor: float,
-    most_noise: float, noise: float, tol: float, history: Floats, step: int,
-) -> bool:  # fmt: skip
-    """The M-step for each active start, or with step < 0 only the constraints. True while any is active.
+    most_noise: float, noise: float, tol: float, history: Floats, work: Floats, step: int,
+) -> tuple[bool, bool]:  # fmt: skip
+    """The M-step for each active start, or with step < 0 only its heights. Is any still active, and is
+    any marked for `clip`, by a first height of inf?
 
-    The mean objective goes to history[start, step], and `sums` is left zero for the next sweep.
+    `sums` holds each start's merged sums, and is left zero. The mean objective goes to history[start, step],
+    and the noise's weight to history[start, -1].
     """
-    starts, components, d = model.shape[0], model.shape[1], model.shape[3]
-    chunks, work, more = len(sums) // starts, np.empty((d, d)), False
-    for s in range(starts):
+    components, d, more, marked = model.shape[1], model.shape[3], False, False
+    for s in range(len(model)):
         if not active[s]:
             continue
-        at, trapped = s * chunks, most_noise
+        trapped, total = most_noise, 0.0
         if step >= 0:
-            for chunk in range(at + 1, at + chunks):
-                for k in range(components + 1):
-                    for j in range(d + 2):
-                        for c in range(sums.shape[3]):
-                            sums[at, k, j, c] += sums[chunk, k, j, c]
-            history[s, step] = sums[at, components, 0, 0] / sums[at, components, 0, 1]
-            trapped = min(sums[at, components, 0, 2] / sums[at, components, 0, 1], most_noise)
+            history[s, step] = sums[s, components, 0, 0] / sums[s, components, 0, 1] + math.log1p(-history[s, -1])
+            trapped = min(sums[s, components, 0, 2] / sums[s, components, 0, 1], most_noise)
             active[s] = step == 0 or not abs(history[s, step] - history[s, step - 1]) < tol
-            total = 0.0
-            for k in range(components):
-                total += sums[at, k, d + 1, 0]
-            for k in range(components if total > 0 else 0):
-                n = sums[at, k, d + 1, 0]
-                model[s, k, -1, 0] = n / total
-                for j in range(d if n > 0 else 0):  # a component that holds nothing stays where it was
-                    move = sums[at, k, d, j] / n
-                    model[s, k, 0, j] += move
-                    for c in range(j + 1):
-                        entry = sums[at, k, j, c] / n - move * (sums[at, k, d, c] / n)
-                        model[s, k, 1 + j, c] = model[s, k, 1 + c, j] = entry
-            for chunk in range(at, at + chunks):
-                for k in range(components + 1):
-                    for j in range(d + 2):
-                        for c in range(sums.shape[3]):
-                            sums[chunk, k, j, c] = 0.0
-        if shape == TIED:
-            for j in range(d):
-                for c in range(d):
-                    entry = 0.0
-                    for k in range(components):
-                        entry += model[s, k, -1, 0] * model[s, k, 1 + j, c]
-                    for k in range(components):
-                        model[s, k, 1 + j, c] = entry
-        for k in range(components if shape >= DIAG else 0):
-            entry = 0.0
-            for j in range(d):
-                entry += model[s, k, 1 + j, j] / d
-            for j in range(d):
-                for c in range(d):
-                    model[s, k, 1 + j, c] = 0.0 if c != j else entry if shape == SPHERICAL else model[s, k, 1 + j, j]
-        _constrain(model, heights, s, ratio, floor, work)
         for k in range(components):
-            heights[s, k] += math.log(1 - trapped)
-        heights[s, -1] = math.log(trapped) + noise
+            total += sums[s, k, d + 1, 0]
+        for k in range(components if total > 0 else 0):
+            n = sums[s, k, d + 1, 0]
+            model[s, k, -1, 0], sums[s, k, d + 1, 0] = n / total, 0.0
+            for j in range(d - 1 if n > 0 else -1, -1, -1):  # a component that holds nothing stays where it was
+                move = sums[s, k, d, j] / n
+                model[s, k, 0, j] += move
+                for c in range(j + 1):
+                    entry = sums[s, k, j, c] / n - move * (sums[s, k, d, c] / n)
+                    model[s, k, 1 + j, c] = model[s, k, 1 + c, j] = entry if shape < DIAG or c == j else 0.0
+                    sums[s, k, j, c] = 0.0
+                sums[s, k, d, j] = 0.0
+        # Traces bound the eigenvalues from both sides, which usually shows that nothing needs clipping.
+        widest = sharpest = 0.0
+        for k in range(components):
+            trace = inverse = 0.0
+            for j in range(d):
+                for c in range(d if shape == TIED and k == 0 else 0):
+                    entry = 0.0
+                    for other in range(components):
+                        entry += model[s, other, -1, 0] * model[s, other, 1 + j, c]
+                    for other in range(components):
+                        model[s, other, 1 + j, c] = entry
+                trace += model[s, k, 1 + j, j]
+            for j in range(d if shape == SPHERICAL else 0):
+                model[s, k, 1 + j, j] = trace / d
+            heights[s, k] = _factor(model, s, k, work[0])
+            for j in range(d):
+                for c in range(j + 1):
+                    inverse += model[s, k, d + 1 + j, c] * model[s, k, d + 1 + j, c]
+            widest, sharpest = max(widest, trace), max(sharpest, inverse if heights[s, k] < np.inf else np.inf)
+        if not (sharpest * floor <= 1 and widest * sharpest <= min(ratio, 1e14)):
+            heights[s, 0], marked = np.inf, True
+        history[s, -1], heights[s, -1] = trapped, math.log(trapped / (1 - trapped)) + noise
         more |= active[s]
-    return more
+    return more, marked

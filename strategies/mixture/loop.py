@@ -46,6 +46,7 @@ class Fits:
     model: Floats
     heights: Floats
     history: Floats
+    noise_weights: Floats
     converged: np.ndarray
     cutoffs: Floats
 
@@ -81,42 +82,50 @@ def run(data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, 
     trims = amount > 0 and method.rule in (kernel.TRIM, kernel.SOFT_TRIM)
     rule = method.rule if trims or method.rule == kernel.RAW_SIGMOID else kernel.PLAIN
 
-    heights, history = np.empty((starts, k + 1)), np.full((starts, max_iter), np.nan)
+    heights, history = np.zeros((starts, k + 1)), np.full((starts, max_iter + 1), np.nan)
     active = np.ones(starts, dtype=bool)
     cutoffs = np.full((starts, 2), method.raw_offset if rule == kernel.RAW_SIGMOID else -np.inf)
     scores = np.empty((starts, len(x) * trims, x.shape[2]))
-    sums = np.zeros((starts * chunks, k + 1, d + 2, d + 3))
-    given = (x, weights, model, heights, active, method.hard, method.shape >= kernel.DIAG, rule, cutoffs, scores)
-    m_step = (sums, model, heights, active, method.shape, float(method.ratio), float(method.floor),
-              float(method.most_noise), float(method.noise), float(tol), history)  # fmt: skip
-    sweep, update, threads = kernel.sweep, kernel.update, min(threads, chunks)
+    parts = np.zeros((starts * chunks, k + 1, d + 2, d + 3))
+    sums = parts if chunks == 1 else np.zeros((starts, *parts.shape[1:]))
+    work, threads = np.empty((k + 2, max(k, d), d)), min(threads, chunks)
+    scratch = [np.zeros((2 * k + d + 8, x.shape[2])) for _ in range(threads)]
+    ratio, floor = float(method.ratio), float(method.floor)
+    e_step = (x, weights, model, heights, active, method.hard, method.shape >= kernel.DIAG, rule, cutoffs, scores, parts)
+    m_step = (sums, model, heights, active, method.shape, ratio, floor, float(method.most_noise), float(method.noise),
+              float(tol), history, work)  # fmt: skip
 
     with ExitStack() as stack:
         pool = stack.enter_context(ThreadPoolExecutor(threads - 1)) if threads > 1 else None
 
         def cover(score_only: bool) -> None:
-            if pool is None:
-                return sweep(*given, score_only, sums, 0, chunks)
-            edges = [chunks * t // threads for t in range(threads + 1)]
-            others = [pool.submit(sweep, *given, score_only, sums, *edges[t : t + 2]) for t in range(1, threads)]
-            sweep(*given, score_only, sums, 0, edges[1])
-            for other in others:
+            others = pool and [
+                pool.submit(kernel.sweep, *e_step, score_only, scratch[t], chunks * t // threads, chunks * (t + 1) // threads)
+                for t in range(1, threads)
+            ]
+            kernel.sweep(*e_step, score_only, scratch[0], 0, chunks // threads)
+            for other in others or ():
                 other.result()
-            return None
 
         def rank() -> None:
             cover(True)
             kernel.find_cutoffs(scores, weights, active, amount, float(method.trim), cutoffs)
 
-        update(*m_step, -1)
-        for step in range(max_iter):
-            if trims:
-                rank()
-            cover(False)
-            if not update(*m_step, step):
+        for step in range(-1, max_iter):
+            if step >= 0:
+                if trims:
+                    rank()
+                cover(False)
+            if chunks > 1:
+                parts.reshape(starts, chunks, *sums.shape[1:]).sum(axis=1, out=sums)
+                parts[:] = 0.0
+            more, marked = kernel.update(*m_step, step)
+            if marked:
+                kernel.clip(model, heights, ratio, floor, work)
+            if not more:
                 break
         converged = ~active
         if trims:  # the cutoffs of the final parameters, which `predict` keeps
             active[:] = True
             rank()
-    return Fits(model, heights, history, converged, cutoffs)
+    return Fits(model, heights, history[:, :-1], history[:, -1], converged, cutoffs)

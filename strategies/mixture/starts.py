@@ -3,7 +3,7 @@
 import numpy as np
 
 from advgame.arrays import Floats, Ints
-from advgame.jit import helper, kernel
+from advgame.jit import allocating, helper
 
 _TRIALS = 3
 _LLOYD_STEPS = 3
@@ -26,6 +26,8 @@ def _cap(squares: Floats, weights: Floats, amount: float, bins: Floats) -> float
     if amount <= 0:
         return np.inf
     top = 0
+    for b in range(_BINS):
+        bins[b] = 0.0
     for i in range(len(squares)):
         exponent = np.float64(squares[i]).view(np.int64) >> 52
         bins[exponent] += weights[i]
@@ -33,8 +35,6 @@ def _cap(squares: Floats, weights: Floats, amount: float, bins: Floats) -> float
     while top > 0 and bins[top] <= amount:
         amount -= bins[top]
         top -= 1
-    for b in range(_BINS):
-        bins[b] = 0.0
     return np.int64((top + 1) << 52).view(np.float64)
 
 
@@ -54,11 +54,11 @@ def _draw(weights: Floats, squares: Floats, cap: float, u: float) -> int:
     return last
 
 
-@kernel
+@allocating
 def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints, model: Floats) -> None:
     d, n, components = z.shape[0], z.shape[1], model.shape[1]
     nearest, trial, owner = np.empty(n), np.empty(n), np.empty(n, np.int64)
-    bins, shift = np.zeros(_BINS), np.empty((components, d))
+    bins, shift = np.empty(_BINS), np.empty((components, d))
     for s in range(len(model)):
         for i in range(n):
             nearest[i] = 1e300
@@ -81,14 +81,13 @@ def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints
                 model[s, k, 0, j] = z[j, chosen]
             _squares(z, model[s, k, 0], trial)
             for i in range(n):
-                nearest[i] = min(nearest[i], trial[i])
+                nearest[i] = min(nearest[i], trial[i]) + 0.0
         for step in range(steps[s] + 1):
             for k in range(components):
                 _squares(z, model[s, k, 0], trial)
                 for i in range(n):
-                    closer = (k == 0) | (trial[i] < nearest[i])
-                    owner[i] = k if closer else owner[i]
-                    nearest[i] = trial[i] if closer else nearest[i]
+                    owner[i] = max(owner[i] * (k > 0), k * (trial[i] < nearest[i]))
+                    nearest[i] = min(trial[i], nearest[i] + (0.0 if k else np.inf))
                 model[s, k, -1, 0] = 0.0
                 for j in range(d):
                     shift[k, j] = 0.0

@@ -1,0 +1,139 @@
+"""The defender that carries top-K's guarantee over to clusters with spread."""
+
+import math
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from advgame import limits
+from advgame.arrays import Floats, merge_rows
+from advgame.board import Board
+from advgame.rules import Rules
+
+from ..mixture import blobs, kernel, loop
+from ..mixture.base import RobustLoop, sample_rows
+from ..mixture.density import log_joint, require_distinct
+from ..mixture.frame import FLOOR, Frame, frame_of
+from ..mixture.loop import Method
+from ..mixture.median import guarded_centre
+
+_MOST_ROWS = 20_000  # more rows are sampled to choose the world, and all used to fit it
+_MOST_COMPONENTS = 100
+
+
+@dataclass(repr=False, eq=False)
+class NearestWorld(RobustLoop):
+    """Of all clean K-cluster worlds, answer with the one that the fewest changed points turn into this data.
+
+    With no spread that is top-K. It needs no bound on the corruption: `eta`, like the other EM parameters,
+    only shapes one of the candidate worlds. `distance_` estimates the points changed. See docs/defenders.md.
+    """
+
+    _: KW_ONLY
+    n_init: int = 6
+    tol: float = 1e-3
+
+    def _method(self, plain: Method, frame: Frame) -> Method:
+        return replace(plain, rule=kernel.TRIM, trim=self._share)
+
+    def check(self, board: Board, rules: Rules) -> None:
+        super().check(board, rules)
+        if not board.flat:
+            limits.require(self.n_components or rules.list_size or 1, _MOST_COMPONENTS, "components", "use tclust")
+
+    def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> None:
+        k = int(self.n_components or 1)
+        weights = np.ones(len(X)) if weights is None else weights
+        if not merged:
+            X, weights, _ = merge_rows(X, weights)
+        require_distinct(k, len(X))
+        total, heaviest = weights.sum(), np.sort(np.argsort(-weights, kind="stable")[:k])
+        spikes = weights[heaviest].sum()
+        few = len(X) < max(24, 12 * k) and total >= 1.5 * len(X)
+        if not (2 * spikes >= total or few or k > _MOST_COMPONENTS):
+            self._fit_spread(X, weights, k)
+            # Many repeats on a line are rounded measurements if Gaussians explain them, and else items.
+            if X.shape[1] > 1 or total < 2 * len(X) or self.distance_ < 0.15 * total:
+                return
+        elif not (2 * spikes >= total or total >= 1.5 * len(X)):
+            limits.require(k, _MOST_COMPONENTS, "components", "use TCLUST")
+        frame = frame_of(X, weights, k, self.covariance_type != "spherical")
+        d = len(frame.columns)
+        model = loop.new_model(frame.inside(X[heaviest])[None], FLOOR * np.eye(d), weights[heaviest] / spikes)[0]
+        model[:, d + 1 : -1] = np.eye(d) / math.sqrt(FLOOR)
+        self._keep(frame, model, float(log_joint(model, model[:, 0]).max(axis=1).min()) - 10)
+        self.means_, self.distance_ = X[heaviest], float(total - spikes)
+        self.n_iter_, self.converged_ = 1, True
+
+    def _fit_spread(self, X: Floats, weights: Floats, k: int) -> None:
+        rng = self._rng()
+        few, few_weights = sample_rows(X, weights, _MOST_ROWS, k, rng)
+        super()._fit(few, few_weights, True)
+        frame, z = self._frame, self._frame.inside(few)
+        d = z.shape[1]
+        reach = float(chdtri(d, 1e-4))
+        held, anchors, distance = _nearest(z, few_weights, self._model, reach, rng)
+        self.distance_ = distance * weights.sum() / few_weights.sum()
+
+        # Fit the chosen world to the points that it holds.
+        model = np.concatenate([_moments(z, few_weights * share) for share in held], axis=1)
+        model[0, :, -1, 0] /= model[0, :, -1, 0].sum()
+        method, inside = self._plain(frame), held.sum(axis=0) > 0.5
+        if few is not X:
+            loop.run(frame.blocks(few, few_weights), model, method, 0, 0.0)
+            z = frame.inside(X)
+            inside = _within(model[0], z, reach).any(axis=0)
+        z, weights = z[inside], weights[inside]
+        fits = loop.run(frame.blocks(X[inside], weights), model, method, int(self.max_iter), self.tol / 10)
+        self._note(fits, 0, frame, float(weights.sum()))
+
+        model = fits.model[0]
+        joint = log_joint(model, z)
+        scores = np.logaddexp.reduce(joint, axis=1)
+        for part, share in zip(model, np.exp(joint.T - scores)):
+            mine = share > 1e-3
+            part[0] = guarded_centre(z[mine], (weights * share)[mine], part[0], part[d + 1 : -1], anchors)
+        self._keep(frame, model, float(scores.min()))
+
+
+def _moments(z: Floats, weights: Floats) -> Floats:
+    weights = weights + 1e-300
+    mean = weights @ z / weights.sum()
+    covariance = ((z - mean).T * weights) @ (z - mean) / weights.sum()
+    return loop.new_model(mean[None, None], covariance, weights.sum())
+
+
+def _within(model: Floats, z: Floats, reach: float) -> np.ndarray:
+    d = z.shape[1]
+    return np.array([(((z - part[0]) @ part[d + 1 : -1].T) ** 2).sum(axis=1) <= reach for part in model])
+
+
+def _nearest(
+    z: Floats, weights: Floats, likely: Floats, reach: float, rng: np.random.Generator
+) -> tuple[Floats, Floats, float]:
+    """Each cluster's share of each point in the nearest world, the centres of blobs, and the world's distance."""
+    (n, d), k = z.shape, len(likely)
+    chains, room = 2 * k + 12, 16 * k + 120
+    cover = np.empty((room, n), np.float32)
+    joint = log_joint(likely, z).T
+    odds = np.exp(joint - joint.max(axis=0))
+    inside = _within(likely, z, 1.3 * reach)  # a trimmed fit is a little narrow
+    cover[:k] = odds * inside / np.maximum((odds * inside).sum(axis=0), 1e-300)
+    misfits, anchors = np.zeros(room), np.empty((chains, d))
+    scratch = (np.zeros((5, d, d)), np.empty((blobs.WORK_ROWS, max(n, d, chains))), np.empty(n + 1, np.int64), np.empty((4, 128)))
+    count, marks = blobs.grow(
+        np.array(z.T, order="C"), np.array(weights), k, reach, rng.random(chains), k, cover, np.empty((room, d)),
+        misfits, anchors, *scratch,
+    )  # fmt: skip
+
+    worlds = []
+    for price in (-1.0, 1.0, 4.0):
+        chosen = np.arange(k)
+        distance = blobs.choose(cover[:count], weights.astype(np.float32), misfits, price, chosen, np.empty(n, np.float32))
+        worlds.append((distance, chosen))
+    distance, chosen = min(worlds[1:], key=lambda world: world[0])
+    # Where clusters overlap, many worlds are about as near, and likelihood is the better judge.
+    if worlds[0][0] <= distance + 1 + 0.3 * math.sqrt((cover[:k] @ weights).min()):
+        distance, chosen = worlds[0]
+    return cover[chosen].astype(np.float64), anchors[:marks], distance
