@@ -114,3 +114,26 @@ def apportion(total: int, shares: Any) -> Ints:
 def fill(total: int, room: Ints) -> Ints:
     """Pour `total` into the places in order, each up to its room."""
     return np.clip(total - (np.cumsum(room) - room), 0, room)
+
+
+def even(amount: int, parts: int) -> Ints:
+    return amount // parts + (np.arange(parts) < amount % parts)
+
+
+def level(amount: int, sizes: Ints) -> Ints:
+    """Take `amount` from the tops of these bars, as histogram cutting does."""
+    low, high = 0, int(sizes.max())
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if np.maximum(sizes - middle, 0).sum() <= amount else (middle + 1, high)
+    taken = np.maximum(sizes - low, 0)
+    return taken + fill(amount - int(taken.sum()), ((sizes >= low) & (sizes > taken)).astype(np.int64))
+
+
+def pair(take: Ints, give: Ints) -> tuple[Ints, Ints, Ints]:
+    """Match two splits of one total: from which source, to which target, how many."""
+    taken, given = np.cumsum(take), np.cumsum(give)
+    ends = np.sort(np.concatenate([taken, given]), kind="stable")
+    amounts = np.diff(ends, prepend=0)
+    ends = ends[amounts > 0]
+    return np.searchsorted(taken, ends), np.searchsorted(given, ends), amounts[amounts > 0]

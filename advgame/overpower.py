@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from . import limits
-from .arrays import Ints, fill
+from .arrays import Ints, even, fill
 from .jit import allocating, helper, kernel
 from .rules import Rules
 
@@ -167,7 +167,4 @@ class Overpower:
             return take, np.zeros_like(give)
         # A replaced point leaves one place and lands in another, so the two sides must balance.
         take += fill(cost - int(take.sum()), victims - take)
-        each, extra = divmod(cost - int(give.sum()), places)
-        give += each
-        give[:extra] += 1
-        return take, give
+        return take, give + even(cost - int(give.sum()), places)

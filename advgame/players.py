@@ -134,6 +134,16 @@ class Registry:
         kinds = ["step"] * (len(steps) - 1) + ["defender"]
         return [(f"step{i}", self.build(kind, step)) for i, (kind, step) in enumerate(zip(kinds, steps))]
 
+    def sized(self, spec: Spec, clusters: int | None) -> Spec:
+        """The spec, with a scikit-learn clusterer's number of clusters set to K if it is left open."""
+        cls = self.find("defender", spec.get("use"))
+        if spec["use"] == PIPELINE and isinstance(steps := spec.get("steps"), list) and steps and isinstance(steps[-1], dict):
+            return spec | {"steps": [*steps[:-1], self.sized(steps[-1], clusters)]}
+        if clusters is None or hasattr(cls, "defend") or "distance_threshold" in spec:
+            return spec
+        names = [name for name in ("n_clusters", "n_components") if name in parameters(cls)]
+        return dict.fromkeys(names[:1], clusters) | spec
+
     def code(self, kind: str, spec: Spec) -> list[str]:
         """What identifies the code behind a spec, so that edited code never reuses a stored result."""
         cls = self.find(kind, spec.get("use"))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from advgame.arrays import Floats, Ints
+from advgame.arrays import Floats, pair
 from advgame.board import Board
 from advgame.errors import InputError
 from advgame.ladder import attack_once, climb
@@ -67,15 +67,6 @@ def cut(game: Game, k: int) -> Move:
         return Move(rows[take > 0], None, take[take > 0])
     source, target, amounts = pair(take, give)
     return Move(rows[source], targets[target], amounts)
-
-
-def pair(take: Ints, give: Ints) -> tuple[Ints, Ints, Ints]:
-    """Match two splits of one total: from which source, to which target, how many."""
-    taken, given = np.cumsum(take), np.cumsum(give)
-    ends = np.sort(np.concatenate([taken, given]), kind="stable")
-    amounts = np.diff(ends, prepend=0)
-    ends = ends[amounts > 0]
-    return np.searchsorted(taken, ends), np.searchsorted(given, ends), amounts[amounts > 0]
 
 
 def _decoys(game: Game, n: int) -> Floats:

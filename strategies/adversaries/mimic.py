@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from advgame.arrays import even, level, pair
 from advgame.board import Board
 from advgame.errors import positive
 from advgame.move import Move
 from advgame.referee import Game
 from advgame.rules import Rules
 
-from .histogram_cut import HistogramCut, pair
-from .terrain import Terrain, even, legal, level, new_entries
+from .histogram_cut import HistogramCut
+from .terrain import Terrain, legal, new_entries
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from advgame.arrays import Floats, Ints, apportion
+from advgame.arrays import Floats, Ints, apportion, even, level
 from advgame.move import Move
 from advgame.referee import Game
 
-from .terrain import Terrain, even, legal, level, new_entries
+from .terrain import Terrain, legal, new_entries
 
 TAKES = ("random", "core", "near side", "far side", "slab", "rim")
 SHAPES = ("blob", "copy", "line", "bridge", "halo", "ladder", "box", "stretch", "fill", "beads")

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from advgame.arrays import Floats, Ints, apportion, fill
+from advgame.arrays import Floats, Ints, apportion, even, fill
 from advgame.board import Board
 from advgame.move import Move
 from advgame.referee import Game
@@ -82,23 +82,9 @@ class Terrain:
         return rows, counts[rows] // pieces[rows] + (rank < counts[rows] % pieces[rows])
 
 
-def even(amount: int, parts: int) -> Ints:
-    return amount // parts + (np.arange(parts) < amount % parts)
-
-
 def new_entries(amount: int) -> Ints:
     """The counts of the entries that add `amount` points."""
     return even(amount, max(min(amount, MOST_ENTRIES), 1))
-
-
-def level(amount: int, sizes: Ints) -> Ints:
-    """Take `amount` from the tops of these bars, as histogram cutting does."""
-    low, high = 0, int(sizes.max())
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if np.maximum(sizes - middle, 0).sum() <= amount else (middle + 1, high)
-    taken = np.maximum(sizes - low, 0)
-    return taken + fill(amount - int(taken.sum()), ((sizes >= low) & (sizes > taken)).astype(np.int64))
 
 
 def legal(game: Game, rows: Ints, points: Floats, counts: Ints) -> Move:

@@ -20,6 +20,8 @@ from ..mixture.median import guarded_centre
 
 _MOST_ROWS = 20_000  # more rows are sampled to choose the world, and all used to fit it
 _MOST_COMPONENTS = 100
+_MOST_WIDENINGS = 4
+_SUSPECT = 0.025  # the share of a cluster that may misfit before its mean is distrusted
 
 
 @dataclass(repr=False, eq=False)
@@ -31,8 +33,12 @@ class NearestWorld(RobustLoop):
     """
 
     _: KW_ONLY
-    n_init: int = 6
     tol: float = 1e-3
+
+    _heat = (3, 1)
+
+    def _starts(self, rows: int) -> int:
+        return min(max(4000 // rows, 5), 15)
 
     def _method(self, plain: Method, frame: Frame) -> Method:
         return replace(plain, rule=kernel.TRIM, trim=self._share)
@@ -67,14 +73,14 @@ class NearestWorld(RobustLoop):
         self.n_iter_, self.converged_ = 1, True
 
     def _fit_spread(self, X: Floats, weights: Floats, k: int) -> None:
-        rng = self._rng()
+        rng, everything = self._rng(), weights.sum()
         few, few_weights = sample_rows(X, weights, _MOST_ROWS, k, rng)
         super()._fit(few, few_weights, True)
         frame, z = self._frame, self._frame.inside(few)
         d = z.shape[1]
         reach = float(chdtri(d, 1e-4))
-        held, anchors, distance = _nearest(z, few_weights, self._model, reach, rng)
-        self.distance_ = distance * weights.sum() / few_weights.sum()
+        held, misfits, anchors, distance = _nearest(z, few_weights, self._model, reach, rng)
+        self.distance_ = distance * everything / few_weights.sum()
 
         # Fit the chosen world to the points that it holds.
         model = np.concatenate([_moments(z, few_weights * share) for share in held], axis=1)
@@ -84,16 +90,27 @@ class NearestWorld(RobustLoop):
             loop.run(frame.blocks(few, few_weights), model, method, 0, 0.0)
             z = frame.inside(X)
             inside = _within(model[0], z, reach).any(axis=0)
+        # A candidate may hold planted points and only part of its cluster. The median is safe only with
+        # all of the cluster, so take in what the fit reaches until nothing more comes.
+        for turn in range(_MOST_WIDENINGS):
+            fits = loop.run(frame.blocks(X[inside], weights[inside]), model, method, int(self.max_iter), self.tol)
+            outside = np.flatnonzero(~inside)
+            reached = outside[_within(model[0], z[outside], reach).any(axis=0)]
+            if not len(reached) or turn == _MOST_WIDENINGS - 1:
+                break
+            inside[reached] = True
         z, weights = z[inside], weights[inside]
-        fits = loop.run(frame.blocks(X[inside], weights), model, method, int(self.max_iter), self.tol / 10)
         self._note(fits, 0, frame, float(weights.sum()))
 
         model = fits.model[0]
         joint = log_joint(model, z)
         scores = np.logaddexp.reduce(joint, axis=1)
-        for part, share in zip(model, np.exp(joint.T - scores)):
-            mine = share > 1e-3
-            part[0] = guarded_centre(z[mine], (weights * share)[mine], part[0], part[d + 1 : -1], anchors)
+        # A cluster that is Gaussian and took in nothing more keeps its mean, which is more accurate.
+        sizes, scale = held @ few_weights, few_weights.sum() / everything
+        for part, share, size, misfit in zip(model, np.exp(joint.T - scores) * weights, sizes, misfits):
+            mine = share > 1e-3 * weights
+            if mine.sum() > 3 and misfit + max(share.sum() * scale - size, 0) > _SUSPECT * size:
+                part[0] = guarded_centre(z[mine], share[mine], anchors)
         self._keep(frame, model, float(scores.min()))
 
 
@@ -111,8 +128,8 @@ def _within(model: Floats, z: Floats, reach: float) -> np.ndarray:
 
 def _nearest(
     z: Floats, weights: Floats, likely: Floats, reach: float, rng: np.random.Generator
-) -> tuple[Floats, Floats, float]:
-    """Each cluster's share of each point in the nearest world, the centres of blobs, and the world's distance."""
+) -> tuple[Floats, Floats, Floats, float]:
+    """The nearest world's share of each point and misfit, by cluster; the blobs' centres; its distance."""
     (n, d), k = z.shape, len(likely)
     chains, room = 2 * k + 12, 16 * k + 120
     cover = np.empty((room, n), np.float32)
@@ -136,4 +153,4 @@ def _nearest(
     # Where clusters overlap, many worlds are about as near, and likelihood is the better judge.
     if worlds[0][0] <= distance + 1 + 0.3 * math.sqrt((cover[:k] @ weights).min()):
         distance, chosen = worlds[0]
-    return cover[chosen].astype(np.float64), anchors[:marks], distance
+    return cover[chosen].astype(np.float64), misfits[chosen], anchors[:marks], distance

@@ -19,8 +19,13 @@ class TCLUST(RobustLoop):
     """
 
     _: KW_ONLY
-    n_init: int = 48
     tol: float = 1e-9
+
+    _heat = (10, 5)
+
+    def _starts(self, rows: int) -> int:
+        # Hard assignments leave many local optima, the more so on few rows, where starts are also cheap.
+        return min(max(60_000 // rows, 30), 240, 3 * rows)
 
     def _method(self, plain: Method, frame: Frame) -> Method:
         return replace(plain, rule=kernel.TRIM, hard=True, trim=self._share)

@@ -20,8 +20,6 @@ from .frame import FLOOR, Frame, frame_of, spread_sample
 from .loop import Blocks, Fits, Method
 
 _SORTED_UP_TO = 100_000  # rows; up to here a fit does not depend on their order
-_HEAT_STEPS = 5
-_FINALISTS = 3
 DEFAULT_ETA = 0.05
 
 
@@ -32,10 +30,10 @@ class EMLoop(Mixture):
     n_components: int | None = None
     _: KW_ONLY
     covariance_type: str = "full"
-    eigenvalue_ratio: float | None = 1e4
+    eigenvalue_ratio: float | None = 1000.0
     standardize: bool = True
     min_sigma: float | None = None
-    n_init: int = 18
+    n_init: int | None = None
     max_iter: int = 200
     tol: float = 1e-4
     init_params: str = "robust"
@@ -44,6 +42,12 @@ class EMLoop(Mixture):
     precisions_init: Any = None
     n_jobs: int | None = None
     random_state: Any = None
+
+    _heat = (4, 3)  # the steps that every start gets, and the starts that go on
+
+    def _starts(self, rows: int) -> int:
+        """The default of `n_init`."""
+        return 15
 
     def _method(self, plain: Method, frame: Frame) -> Method:
         """How this defender weighs a point."""
@@ -63,7 +67,8 @@ class EMLoop(Mixture):
                 raise unknown(name, getattr(self, name), valid)
         if self.n_components is not None:
             whole("n_components", self.n_components, 1, limits.CLUSTERS)
-        whole("n_init", self.n_init, 1, 10_000)
+        if self.n_init is not None:
+            whole("n_init", self.n_init, 1, 10_000)
         whole("max_iter", self.max_iter, 1, 100_000)
         if self.n_jobs != -1 and self.n_jobs is not None:
             whole("n_jobs", self.n_jobs, 1)
@@ -128,7 +133,7 @@ class EMLoop(Mixture):
             rng = self._rng()
             few, few_weights = sample_rows(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
             if means is None:
-                model = starts.drawn(frame.inside(few), few_weights, k, self._start_trims(method), rng)
+                model = starts.drawn(frame.inside(few), few_weights, k, self._start_trims(method, len(few)), rng)
             else:
                 model = starts.around(frame.inside(few), few_weights, frame.inside(means), method.trim)
         else:
@@ -158,21 +163,21 @@ class EMLoop(Mixture):
         self.lower_bound_ = float(self.lower_bounds_[-1])
         self.objective_ = self.lower_bound_ * kept
 
-    def _start_trims(self, method: Method) -> Floats:
+    def _start_trims(self, method: Method, rows: int) -> Floats:
         # With nothing to trim, half the starts ignore stray points all the same; the objective decides.
-        trims = np.full(int(self.n_init), method.trim)
+        trims = np.full(int(self.n_init or self._starts(rows)), method.trim)
         trims[1::2] = method.trim or DEFAULT_ETA
         return trims
 
     def _race(self, data: Blocks, model: Floats, method: Method, whole_data: bool) -> Floats:
         """A few steps from every start, then the best few. On a sample, only its winner goes on."""
-        if method.rule != kernel.PLAIN:  # trimming is cheaper than soft weights, and ranks starts as well
-            method = replace(method, rule=kernel.TRIM)
-        fits = loop.run(data, model, method, min(_HEAT_STEPS, int(self.max_iter)), self.tol)
-        model = model[np.argsort(-fits.objective, kind="stable")[:_FINALISTS]]
+        # Hard assignments need no exp, and rank starts about as well.
+        heat = replace(method, rule=kernel.TRIM, hard=True) if method.trim else method
+        fits = loop.run(data, model, heat, min(self._heat[0], int(self.max_iter)), self.tol, bars=False)
+        model = model[np.argsort(-fits.objective, kind="stable")[: self._heat[1]]]
         if whole_data:
             return model
-        return model[[loop.run(data, model, method, int(self.max_iter), self.tol).objective.argmax()]]
+        return model[[loop.run(data, model, method, int(self.max_iter), self.tol, bars=False).objective.argmax()]]
 
 
 @dataclass(repr=False, eq=False)

@@ -73,7 +73,7 @@ def discarded(total: float, share: float) -> float:
     return total * share
 
 
-def run(data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, threads: int = 1) -> Fits:
+def run(data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, threads: int = 1, bars: bool = True) -> Fits:
     """Iterate each start in `model`, in place, until its mean objective changes by less than `tol`."""
     x, weights = data.x, data.weights
     starts, k, _, d = model.shape
@@ -125,7 +125,7 @@ def run(data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, 
             if not more:
                 break
         converged = ~active
-        if trims:  # the cutoffs of the final parameters, which `predict` keeps
+        if trims and bars:  # the cutoffs of the final parameters, which `predict` keeps
             active[:] = True
             rank()
     return Fits(model, heights, history[:, :-1], history[:, -1], converged, cutoffs)

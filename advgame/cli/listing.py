@@ -1,0 +1,48 @@
+"""What `list` does."""
+
+import inspect
+import textwrap
+from itertools import takewhile
+from json import dumps
+from pathlib import Path
+from typing import Any
+
+from ..documents import FORMAT
+from ..errors import explained
+from ..files import read_text
+from ..players import Registry
+from ..scenario.schema import bundled
+from ..specs import parameters, plain_data, registered
+from ..words import plain
+
+
+def _entry(registry: Registry, kind: str, name: str) -> dict[str, Any]:
+    try:
+        cls = registry.find(kind, name)
+    except Exception as error:  # one broken package must not hide the rest
+        return {"name": name, "about": f"It does not load ({explained(error)}).", "parameters": {}}
+    defaults = {key: None if value is inspect.Parameter.empty else plain_data(value) for key, value in parameters(cls).items()}
+    return {"name": name, "about": plain((cls.__doc__ or "").split("\n\n")[0]), "parameters": defaults}
+
+
+def show_catalogue(json: bool, plugins: list[Path]) -> None:
+    registry = Registry.of(plugins)
+    sections = {
+        title: [_entry(registry, kind, name) for name in (*registered(kind), *registry.own(kind))]
+        for title, kind in (("defenders", "defender"), ("adversaries", "adversary"))
+    }
+    sections["scenarios"] = [
+        {"name": name, "about": " ".join(line[2:] for line in takewhile(lambda line: line.startswith("# "), read_text(path).splitlines()))}
+        for name, path in bundled().items()
+    ]
+    if json:
+        print(dumps({"format": FORMAT, **sections}))
+        return
+    for title, entries in sections.items():
+        print(title.capitalize())
+        for entry in entries:
+            print(textwrap.fill(entry["about"] or "-", 100, initial_indent=f"  {plain(entry['name']):<15} ", subsequent_indent=" " * 18))
+            if settings := ", ".join(key if value is None else f"{key}={dumps(value)}" for key, value in entry.get("parameters", {}).items()):
+                print(textwrap.fill(f"({settings})", 100, initial_indent=" " * 18, subsequent_indent=" " * 19))
+        print()
+    print("Any scikit-learn clusterer is a defender too, such as sklearn.cluster:KMeans.")

@@ -1,0 +1,39 @@
+"""What `teach` does."""
+
+import re
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from ..errors import InputError, located, quoted
+from ..files import write_bytes
+from ..lesson.facts import Lesson
+from ..players import Registry
+from .playing import parse_player, say
+
+
+def teach(counts: str, clusters: int | None, defender: str, html: Path | None, plugins: list[Path], allow: list[str]) -> None:
+    entries = re.split(r"[\s,;]+", counts.strip("[] ,;"))
+    for entry in entries:
+        if not re.fullmatch(r"[1-9][0-9]{0,15}", entry):
+            raise InputError(f"--counts: {quoted(entry)} is not a whole number above 0; write them as in 50,30,20")
+    registry = Registry.of(plugins, allow)
+    with redirect_stdout(sys.stderr):
+        with located("--counts"):
+            lesson = Lesson([int(entry) for entry in entries], clusters)
+        player = registry.build("defender", registry.sized(parse_player(defender), lesson.clusters))
+        if html:
+            from ..lesson.page import lesson_page
+
+            write_bytes(html, lesson_page(lesson, player).encode())
+            say(f"wrote {html}; open it in a browser")
+            return
+        from ..lesson.terminal import steps
+
+        pages = list(steps(lesson, player))
+    for number, page in enumerate(pages, 1):
+        print(page, end="\n\n", flush=True)
+        if number < len(pages) and sys.stdin.isatty() and sys.stdout.isatty():
+            print("Press Enter to go on. ", end="", flush=True)
+            sys.stdin.readline()
+            print()

@@ -1,0 +1,11 @@
+"""HTML from templates, with every value escaped."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def fill_template(package: str, name: str, **values: Any) -> str:
+    loader = PackageLoader(package, "")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return environment.get_template(name).render(**values)

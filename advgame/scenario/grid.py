@@ -1,0 +1,165 @@
+"""A scenario, unrolled: every board and every combination of swept values is one setting."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from .. import limits
+from ..documents import convert
+from ..errors import InputError, located, quoted, unknown, whole
+from ..players import Registry
+from ..rules import RULE_NAMES, Rules
+from ..search import new_game
+from ..specs import Spec, label_of, parameters, plain_data
+from .boards import Source, source_of
+from .schema import Data, RulesTable, Scenario
+
+_SPREAD_DEFENDERS = ("em", "weighted-em", "threshold-em", "rrem")
+_KINDS = {"defenders": "defender", "adversaries": "adversary"}
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    spec: Spec
+    code: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Setting:
+    board: str
+    varied: dict[str, Any]
+    source: Source
+    points: int
+    clusters: int
+    rules: Rules
+    keep: tuple[int, ...]
+    limits: tuple[int, ...]
+    budgets: tuple[int, ...] | None
+    defenders: tuple[Player, ...]
+    adversaries: tuple[Player, ...]
+
+
+def settings_of(scenario: Scenario, folder: Path, registry: Registry) -> list[Setting]:
+    """Every setting, checked: each defender can meet each adversary, or this raises the reason."""
+    whole("seed", scenario.seed)
+    whole("trials", scenario.trials, 1, limits.MATCHES)
+    axes = dict(_axes(scenario.sweep))
+    cells = len(scenario.data) * math.prod(len(values) for values in axes.values())
+    limits.require(min(cells, 10**18), limits.SETTINGS, "settings in one sweep", "vary fewer values")
+    pairs = max(len(scenario.defenders), 1) * max(len(scenario.adversaries), 1)
+    limits.require(cells * pairs * scenario.trials, limits.MATCHES, "matches", "use fewer trials or values")
+    names = _distinct([data.name or data.dataset or Path(data.file or "board").name for data in scenario.data])
+    settings = []
+    for name, data in zip(names, scenario.data):
+        sources: dict[str, Source] = {}
+        for values in product(*axes.values()):
+            varied = dict(zip(axes, values))
+            changes = _part(varied, "data")
+            if repr(changes) not in sources:
+                with located("sweep"):
+                    own = convert(msgspec.structs.asdict(data) | changes, Data) if changes else data
+                sources[repr(changes)] = source_of(own, folder, scenario.seed, registry)
+            settings.append(_setting(scenario, name, varied, sources[repr(changes)], registry))
+    matches = sum(len(s.defenders) * len(s.adversaries) for s in settings) * scenario.trials
+    limits.require(matches, limits.MATCHES, "matches", "use fewer trials or values")
+    return settings
+
+
+def _axes(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for key, values in table.items():
+        if isinstance(values, dict):
+            yield from _axes(values, f"{prefix}{key}.")
+            continue
+        section, _, rest = f"{prefix}{key}".partition(".")
+        section = section.lower()
+        with located(f"sweep.{prefix}{key}"):
+            fields = {"data": Data.__struct_fields__, "rules": RulesTable.__struct_fields__}
+            if section not in (*fields, *_KINDS) or not rest:
+                raise unknown("key", f"{prefix}{key}", [f"{s}.{f}" for s in fields for f in fields[s]] + [f"{s}.NAME.PARAMETER" for s in _KINDS])
+            if section in fields and rest.lower() not in fields[section]:
+                raise unknown(f"key of {section}", rest, fields[section])
+            if not isinstance(values, list) or not values or len({repr(v) for v in values}) < len(values):
+                raise InputError("give a list of different values")
+        yield f"{section}.{rest.lower() if section in fields else rest}", values
+
+
+def _part(varied: dict[str, Any], section: str) -> dict[str, Any]:
+    return {key.partition(".")[2]: value for key, value in varied.items() if key.startswith(f"{section}.")}
+
+
+def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry) -> Setting:
+    board = source.board(0)
+    with located("rules"):
+        table = convert(msgspec.structs.asdict(scenario.rules) | _part(varied, "rules"), RulesTable)
+        rules = Rules(**{key: getattr(table, key) for key in RULE_NAMES if getattr(table, key) is not None})
+        budgets = None
+        if table.budgets is not None:
+            given = table.budgets if isinstance(table.budgets, list) else [table.budgets]
+            limits.require(len(given), limits.KEEPS, "budgets", "give fewer")
+            budgets = tuple(sorted({whole("a budget", budget) for budget in given}))
+            if not budgets:
+                raise InputError("budgets is empty; list some, or leave it out to search")
+    entries = scenario.defenders or [{"use": use} for use in (("top-k",) if board.flat else _SPREAD_DEFENDERS)]
+    defenders = _players("defenders", entries, varied, registry, board.clusters)
+    exact = board.flat and all(label_of(built) == "top-k" for _, built in defenders)
+    adversaries = _players("adversaries", scenario.adversaries or [{"use": "histogram-cut" if exact else "auto"}], varied, registry, 0)
+    keep = board.clusters if table.keep is None and budgets and board.clusters > limits.KEEPS else table.keep
+    # A strategy's `check` concerns itself and the board, so each need meet only one opponent.
+    for (_, defender), (_, adversary) in [*product(defenders, adversaries[:1]), *product(defenders[:1], adversaries[1:])]:
+        game = new_game(board, defender, adversary, rules, scenario.seed, keep=keep)
+    return Setting(
+        name, {key: plain_data(value) for key, value in varied.items()}, source, board.total, board.clusters, game.rules,
+        game.keep, tuple(map(game.limit, game.keep)), budgets, tuple(p for p, _ in defenders), tuple(p for p, _ in adversaries),
+    )  # fmt: skip
+
+
+def _players(section: str, entries: list[dict[str, Any]], varied: dict[str, Any], registry: Registry, clusters: int) -> list[tuple[Player, Any]]:
+    kind, specs, names = _KINDS[section], [], []
+    for i, entry in enumerate(entries):
+        with located(f"{section}[{i}]"):
+            spec = {key: value for key, value in entry.items() if key != "name"}
+            name = entry["name"] if "name" in entry else label_of(registry.build(kind, spec))
+            if not isinstance(name, str) or not name.strip():
+                raise InputError(f"name must be text, not {quoted(name)}")
+            if "name" in entry and name in names:
+                raise InputError(f"two {section} are named {quoted(name)}; rename one")
+        specs.append(spec)
+        names.append(name)
+    # Entries that share a strategy are told apart by their parameters.
+    tags = [", ".join(f"{key}={quoted(value)}" for key, value in spec.items() if key not in ("use", "steps")) for spec in specs]
+    names = _distinct([f"{n} ({tag})" if names.count(n) > 1 and tag and "name" not in e else n for n, tag, e in zip(names, tags, entries)])
+    for key, value in _part(varied, section).items():
+        who, _, parameter = key.rpartition(".")
+        chosen = [spec for spec, name in zip(specs, names) if who in (name, spec.get("use"))]
+        if not who:  # every entry that has the parameter
+            known = [parameters(registry.find(kind, spec.get("use"))) for spec in specs]
+            chosen = [spec for spec, own in zip(specs, known) if parameter in own]
+        if not chosen or parameter == "use":
+            with located(f"sweep.{section}.{key}"):
+                raise unknown(kind, who, names) if who else unknown("parameter", parameter, {p: 0 for own in known for p in own})
+        for spec in chosen:
+            spec[parameter] = value
+    players = []
+    for i, (name, spec) in enumerate(zip(names, specs)):
+        with located(f"{section}[{i}]"):
+            spec = registry.sized(spec, clusters) if kind == "defender" else spec
+            built = registry.build(kind, spec)
+            players.append((Player(name, _stored(spec), tuple(registry.code(kind, spec))), built))
+    return players
+
+
+def _stored(spec: Spec) -> Spec:
+    return {key: plain_data(value) for key, value in spec.items()}
+
+
+def _distinct(names: list[str]) -> list[str]:
+    result: list[str] = []
+    for name in names:
+        result.append(next(n for i in range(1, len(names) + 2) if (n := name if i == 1 else f"{name} {i}") not in result))
+    return result

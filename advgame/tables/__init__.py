@@ -1,0 +1,1 @@
+"""Users' tables, from the bytes of a file to a board."""

@@ -1,0 +1,123 @@
+"""Numbers as people write them: decimal commas, thousands marks, currencies and missing values."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats
+from ..errors import InputError, quoted
+
+MISSING = ("", "na", "n/a", "nan", "null", "none", "nil", "missing", "?", "-", "--", "–", "—", ".", "#n/a", "<na>", "\\n")
+_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_DRESSING = "[$€£¥%]|^'|^=\"|\"$"
+_GAPS = "[ '’_\u00a0\u202f\u2009]"
+_WRITTEN = {
+    ".": rf"{_PLAIN}|[+-]?[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}}(?:\.\d*)?",
+    ",": r"[+-]?(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d+)?|[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?",
+}
+
+
+def looks_numeric(cell: str) -> bool:
+    bare = re.sub(_GAPS, "", re.sub(_DRESSING, "", cell)).replace("−", "-").strip("()")
+    return any(re.fullmatch(pattern, bare) for pattern in _WRITTEN.values())
+
+
+def _bare(cells: pd.Series) -> pd.Series:
+    cells = cells.str.replace(_DRESSING, "", regex=True).str.strip().str.replace("−", "-")
+    cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # an accountant's minus
+    grouped = cells.str.fullmatch(rf"[+-]?\d{{1,3}}(?:{_GAPS}\d{{3}})+(?:[.,]\d*)?")
+    return cells.mask(grouped, cells.str.replace(_GAPS, "", regex=True))
+
+
+def _fits(cells: pd.Series, mark: str) -> Bools:
+    return cells.str.fullmatch(_WRITTEN[mark]).to_numpy(dtype=bool)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    return column.astype("string[pyarrow]").fillna("").str.strip()
+
+
+def is_missing(cells: pd.Series) -> Bools:
+    return cells.str.lower().isin(MISSING).to_numpy(dtype=bool)
+
+
+def _typed(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+class Numbers:
+    """Reads one table's columns. A file has one decimal mark, so any column may settle it for the others."""
+
+    def __init__(self, frame: pd.DataFrame, separator: str | None, decimal: str | None) -> None:
+        self.frame, self.separator, self.decimal = frame, separator, decimal
+
+    def _sample(self, name: str) -> pd.Series:
+        column = self.frame[name]
+        cells = as_text(column.iloc[:: max(len(column) // 2000, 1)])
+        return _bare(cells[~is_missing(cells)])
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether most of the column's values are numbers."""
+        if _typed(self.frame[name]):
+            return bool(self.frame[name].notna().any())
+        cells = self._sample(name)
+        return 2 * int((_fits(cells, ".") | _fits(cells, ",")).sum()) > len(cells)
+
+    def _evidence(self, cells: pd.Series) -> set[str]:
+        point, comma = _fits(cells, "."), _fits(cells, ",")
+        return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+    def _mark(self, name: str, cells: pd.Series, whole: bool) -> str:
+        if self.decimal:
+            return self.decimal
+        own = self._evidence(cells)
+        if len(own) == 2:  # mixed: the commoner wins, and the other is reported as a bad value
+            return max(".,", key=lambda mark: _fits(cells, mark).sum())
+        marked = cells[cells.str.contains("[.,]").to_numpy(dtype=bool) & _fits(cells, ".") & _fits(cells, ",")]
+        if own or marked.empty:
+            return own.pop() if own else "."
+        others = [other for other in self.frame if other != name and not _typed(self.frame[other])]
+        file = set().union(*(self._evidence(self._sample(other)) for other in others if self.is_numeric(other)))
+        if len(file) == 1:
+            return file.pop()
+        written = "," if "," in marked.iloc[0] else "."
+        all_marked = len(marked) == len(cells)
+        if whole and (written == "," or (self.separator == ";" and not all_marked)):
+            return "." if written == "," else ","  # a count has no decimals
+        if not whole and written == "." and (self.separator != ";" or all_marked):
+            return "."
+        if self.separator == "," and written == "," and not all_marked:
+            return "."
+        raise InputError(
+            f"row {marked.index[0]}, column {name!r}: {quoted(marked.iloc[0])} could be a decimal or have a "
+            "thousands mark; say which is the decimal mark with --decimal . or --decimal , (decimal in a scenario)"
+        )
+
+    def read(self, name: str, whole: bool = False) -> Floats:
+        """The column's values, with NaN where one is missing."""
+        column = self.frame[name]
+        if _typed(column):
+            values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        else:
+            cells = as_text(column)
+            present = ~is_missing(cells)
+            cells = cells[present]
+            simple = self.decimal != "," and cells.str.fullmatch(r"-?\d+" if whole or self.separator == ";" else _PLAIN).all()
+            if not simple:
+                cells = _bare(cells)
+                mark = self._mark(name, cells, whole)
+                self._require(name, _fits(cells, mark), cells, f"is not a number with the decimal mark {mark!r}")
+                cells = cells.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
+            values = np.full(len(column), np.nan)
+            values[present] = cells.str.lstrip("+").astype("float64[pyarrow]").to_numpy(dtype=np.float64)
+        self._require(name, ~np.isinf(values), column, "is not finite")
+        if whole:
+            good = np.isnan(values) | ((values >= 0) & (values == np.floor(values)))
+            self._require(name, good, column, "is not a count, which is a whole number of at least 0")
+        return values
+
+    def _require(self, name: str, good: Bools, cells: pd.Series, fault: str) -> None:
+        if not good.all():
+            row = cells.index[good.argmin()]
+            raise InputError(f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; correct it")

@@ -1,0 +1,1 @@
+"""Playing a whole scenario: matches, workers, stored results and the game's solution."""

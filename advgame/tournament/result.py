@@ -1,0 +1,179 @@
+"""A scenario's result. Its JSON is the stored format; docs/formats.md lists the fields."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..documents import FORMAT, load_json
+from ..files import write_csv, writing
+
+
+class Row(Struct, kw_only=True, gc=False):
+    """Which match a row belongs to. `setting` is a position in `Result.settings`."""
+
+    setting: int
+    defender: str
+    adversary: str
+    trial: int
+
+
+class BreakRow(Row, kw_only=True):
+    keep: int
+    breaking_budget: int | None
+    limit: int
+    exact: bool
+    share: float | None
+    attack: str | None
+    rate: float | None
+    crash: str | None
+    lost: tuple[str, ...]
+    warnings: tuple[str, ...]
+    witness: str | None
+
+
+class RoundRow(Row, kw_only=True):
+    budget: int
+    spent: int
+    survivors: int
+    fewest_survivors: int  # at this budget or any smaller one
+    error: float | None
+    exact: bool
+    crash: str | None
+    witness: str | None
+
+
+class FailureRow(Row, kw_only=True):
+    reason: str
+
+
+class SettingRow(Struct):
+    board: str
+    varied: dict[str, Any]
+    points: int
+    clusters: int
+    rules: dict[str, Any]
+    keep: list[int]
+    budgets: list[int] | None
+    limits: list[int]  # for each `keep`
+    defenders: dict[str, dict[str, Any]]
+    adversaries: dict[str, dict[str, Any]]
+    reference: str | None
+    notes: list[str]
+
+
+class Group(Struct, kw_only=True):
+    """The trials of one pairing. `low` and `high` are their 10th and 90th percentiles."""
+
+    setting: int
+    defender: str
+    adversary: str
+    trials: int
+    median: int | float | None
+    low: int | None
+    high: int | None
+    exact: bool
+
+
+class BreakSummary(Group, kw_only=True):
+    keep: int
+    limit: int
+    share: float | None
+    attack: str | None
+
+
+class RoundSummary(Group, kw_only=True):
+    budget: int
+    mean_survivors: float
+    mean_error: float | None
+    error_se: float | None
+
+
+class Solution(Struct):
+    """The zero-sum game at one budget. `survivors[i][j]` is for defender i and adversary j."""
+
+    setting: int
+    budget: int
+    defenders: list[str]
+    adversaries: list[str]
+    survivors: list[list[float]]
+    worst_case: dict[str, float]
+    best_attack: dict[str, str]
+    best_defence: dict[str, str]
+    value: float
+    defender_mix: dict[str, float]
+    adversary_mix: dict[str, float]
+    defender_dominance: list[tuple[str, str]]
+    adversary_dominance: list[tuple[str, str]]
+
+
+class Result(Struct, kw_only=True):
+    """What `advgame.run` gives and `--json` prints."""
+
+    format: int = FORMAT
+    kind: str = "result"
+    scenario: str
+    seed: int
+    trials: int
+    versions: dict[str, str]
+    points: int | None  # None where the settings differ
+    clusters: int | None
+    answer: str
+    settings: list[SettingRow]
+    breaks: list[BreakRow]
+    rounds: list[RoundRow]
+    failures: list[FailureRow]
+    break_summary: list[BreakSummary]
+    round_summary: list[RoundSummary]
+    solutions: list[Solution]
+
+    def __repr__(self) -> str:
+        return f"Result({self.answer!r})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON document."""
+        return dict(json.loads(msgspec.json.encode(self)))
+
+    @staticmethod
+    def load(folder: str | Path) -> "Result":
+        """The result that `--out` stored in this folder."""
+        path = Path(folder)
+        return load_json(path if path.is_file() else path / "results.json", Result, "result")
+
+
+TABLES = {"breaks": BreakRow, "rounds": RoundRow, "break_summary": BreakSummary, "round_summary": RoundSummary}
+
+
+def json_pieces(result: Result) -> Iterator[bytes]:
+    """The JSON, a row to a line, and never all in memory at once."""
+    for i, name in enumerate(result.__struct_fields__):
+        value = getattr(result, name)
+        yield (b",\n" if i else b"{\n") + b'  "%s": ' % name.encode()
+        if isinstance(value, list) and value:
+            for j, row in enumerate(value):
+                yield (b",\n    " if j else b"[\n    ") + msgspec.json.format(msgspec.json.encode(row), indent=0)
+            yield b"\n  ]"
+        else:
+            yield msgspec.json.format(msgspec.json.encode(value), indent=0)
+    yield b"\n}\n"
+
+
+def save(result: Result, folder: Path) -> None:
+    """results.json, and each table as tidy CSV with a column for each swept key."""
+    with writing(folder / "results.json") as stream:
+        stream.writelines(json_pieces(result))
+    keys = list(result.settings[0].varied)
+    heads = [[s.board, *(_cell(s.varied[key]) for key in keys)] for s in result.settings]
+    for name, kind in TABLES.items():
+        fields = kind.__struct_fields__
+        rows = ([*heads[row.setting], *(_cell(getattr(row, field)) for field in fields)] for row in getattr(result, name))
+        write_csv(folder / f"{name}.csv", ["board", *keys, *fields], rows)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return "; ".join(value)
+    return json.dumps(value) if isinstance(value, (bool, list, dict)) else value
