@@ -68,7 +68,9 @@ def as_counts(what: str, values: Any, most: int = limits.POINTS) -> Ints:
         if bad.any():
             raise InputError(f"{what} must be whole numbers of at least 0, not {quoted(array[bad][0])}")
     if array.sum(dtype=np.float64) > most:
-        raise InputError(f"{what} add up to more than the limit of {most:,} and could overflow; scale them down")
+        raise InputError(
+            f"{what} add up to more than the limit of {most:,} and could overflow; scale them down"
+        )
     return array.astype(np.int64)
 
 

@@ -34,7 +34,9 @@ class Audit(Break):
     def __str__(self) -> str:
         weakest = [f"The weakest cluster is {self.weakest}."] if self.weakest else []
         own = ["With no labels, this is the stability of its own clustering."] * (self.measure == "stability")
-        return "\n".join([self.summary, *weakest, *own, *(f"Warning: {warning}" for warning in self.warnings)])
+        return "\n".join(
+            [self.summary, *weakest, *own, *(f"Warning: {warning}" for warning in self.warnings)]
+        )
 
     @property
     def changes(self) -> Any:
@@ -61,7 +63,14 @@ class Audit(Break):
 
 
 def audit(
-    clusterer: Any, X: Any, labels: Any = None, *, effort: int = 1000, keep: int | None = None, seed: int = 0, **rules: Any
+    clusterer: Any,
+    X: Any,
+    labels: Any = None,
+    *,
+    effort: int = 1000,
+    keep: int | None = None,
+    seed: int = 0,
+    **rules: Any,
 ) -> Audit:
     """Attack a scikit-learn style clusterer, or a defender, on X with the `auto` adversary.
 
@@ -80,14 +89,20 @@ def audit(
     columns = [str(name) for name in X.columns] if hasattr(X, "columns") else None
     defender, measure = as_defender(clusterer), "stability" if labels is None else "recovery"
     if labels is None:
-        labels = own_labels(defender, points, np.ones(len(points), np.int64), None, whole("seed", seed), columns)
+        labels = own_labels(
+            defender, points, np.ones(len(points), np.int64), None, whole("seed", seed), columns
+        )
     board = replace(Board.from_points(points, labels), columns=columns)
     adversary = Registry().build("adversary", {"use": "auto", "effort": effort})
-    found = breaking_budget(board, defender, adversary, keep=keeps_for(board, keep or board.clusters)[0], seed=seed, **rules)
+    found = breaking_budget(
+        board, defender, adversary, keep=keeps_for(board, keep or board.clusters)[0], seed=seed, **rules
+    )
 
     move = found.round.move if found.round and found.budget else None
     positions = [] if move is None or move.rows is None else np.repeat(move.rows, move.counts).tolist()
-    values = points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
+    values = (
+        points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
+    )
     index = getattr(X, "index", None)
     rows = index[positions].tolist() if hasattr(index, "tolist") else positions
     weakest = None
@@ -107,6 +122,10 @@ def _vet(frame: Any) -> list[str]:
     table = pd.DataFrame({str(name): np.asarray(frame[name]) for name in frame.columns})
     for name, column in table.items():
         if column.dtype.kind in "mM" or pd.to_numeric(column.dropna(), errors="coerce").isna().any():
-            raise InputError(f"column {quoted(name)} does not hold numbers; drop it, or pass labels={quoted(name)}")
+            raise InputError(
+                f"column {quoted(name)} does not hold numbers; drop it, or pass labels={quoted(name)}"
+            )
     reasons = {name: excuse(table, name, table.shape[1]) for name in table}
-    return [f"column {name!r} is used as a feature, but looks like {why}" for name, why in reasons.items() if why]
+    return [
+        f"column {name!r} is used as a feature, but looks like {why}" for name, why in reasons.items() if why
+    ]

@@ -21,7 +21,10 @@ def _boards() -> Iterator[tuple[str, Board]]:
     labels = np.repeat([0, 1, 2], [30, 20, 14])
     yield "a histogram with runners-up", Board.from_counts([50, 30, 20, 12, 5], clusters=3)
     yield "points on a line", Board.from_points(10.0 * labels + rng.normal(size=64), labels)
-    yield "points in three dimensions", Board.from_points(10 * np.eye(3)[labels] + rng.normal(size=(64, 3)), labels)
+    yield (
+        "points in three dimensions",
+        Board.from_points(10 * np.eye(3)[labels] + rng.normal(size=(64, 3)), labels),
+    )
 
 
 def _require(condition: bool, fault: str, case: str) -> None:
@@ -54,7 +57,11 @@ def check_defender(defender: Any) -> None:
             again = games[1].play(Move())
         except StrategyError as error:
             raise StrategyError(str(error).removesuffix(f", on {case}") + f", on {case}") from error
-        _require(_alike(clean, again), "the same data and seed gave two answers; draw from view.seed, and keep no state", case)
+        _require(
+            _alike(clean, again),
+            "the same data and seed gave two answers; draw from view.seed, and keep no state",
+            case,
+        )
     _require(accepted > 0, "it refused to play", "every board")
 
 
@@ -79,5 +86,9 @@ def check_adversary(adversary: Any) -> None:
                 )
             except StrategyError as error:
                 raise StrategyError(f"{error}, on {case} at a budget of {budget}") from error
-            _require(_alike(first, second), "the same game gave two moves; draw from game.rng(), and keep no state", case)
+            _require(
+                _alike(first, second),
+                "the same game gave two moves; draw from game.rng(), and keep no state",
+                case,
+            )
     _require(accepted > 0, "it refused to play", "every board")

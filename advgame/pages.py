@@ -7,5 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 def fill_template(package: str, name: str, **values: Any) -> str:
     loader = PackageLoader(package, "")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     return environment.get_template(name).render(**values)

@@ -48,7 +48,9 @@ class Registry:
         classes = [cls for path, source in self.plugins for cls in _load_plugin(path, source)]
         found = {class_label(cls): cls for cls in classes if _plays(kind, cls)}
         for name in found.keys() & registered(kind).keys():
-            raise InputError(f"a plugin's {kind} is called {name!r}, as an installed one is; rename the class")
+            raise InputError(
+                f"a plugin's {kind} is called {name!r}, as an installed one is; rename the class"
+            )
         return found
 
     def find(self, kind: str, use: Any) -> type:
@@ -75,7 +77,9 @@ class Registry:
     def _import(self, kind: str, use: str) -> type:
         module, _, name = use.partition(":")
         if kind == "adversary":
-            raise InputError(f"{quoted(use)} is not a registered adversary; supply its code with --plugin FILE.py")
+            raise InputError(
+                f"{quoted(use)} is not a registered adversary; supply its code with --plugin FILE.py"
+            )
         if not self._allows(module):
             if module.partition(".")[0] == "sklearn":
                 raise unknown("scikit-learn module", module, _SKLEARN)
@@ -130,14 +134,21 @@ class Registry:
 
     def _steps(self, steps: Any) -> list[tuple[str, Any]]:
         if not isinstance(steps, list) or not steps:
-            raise InputError('steps must list tables, such as { use = "sklearn.preprocessing:StandardScaler" }')
+            raise InputError(
+                'steps must list tables, such as { use = "sklearn.preprocessing:StandardScaler" }'
+            )
         kinds = ["step"] * (len(steps) - 1) + ["defender"]
         return [(f"step{i}", self.build(kind, step)) for i, (kind, step) in enumerate(zip(kinds, steps))]
 
     def sized(self, spec: Spec, clusters: int | None) -> Spec:
         """The spec, with a scikit-learn clusterer's number of clusters set to K if it is left open."""
         cls = self.find("defender", spec.get("use"))
-        if spec["use"] == PIPELINE and isinstance(steps := spec.get("steps"), list) and steps and isinstance(steps[-1], dict):
+        if (
+            spec["use"] == PIPELINE
+            and isinstance(steps := spec.get("steps"), list)
+            and steps
+            and isinstance(steps[-1], dict)
+        ):
             return spec | {"steps": [*steps[:-1], self.sized(steps[-1], clusters)]}
         if clusters is None or hasattr(cls, "defend") or "distance_threshold" in spec:
             return spec
@@ -148,7 +159,10 @@ class Registry:
         """What identifies the code behind a spec, so that edited code never reuses a stored result."""
         cls = self.find(kind, spec.get("use"))
         package = sys.modules[cls.__module__.partition(".")[0]]
-        marks = [cls.__module__, str(getattr(package, "__version__", ""))]  # a plugin's module is named by its hash
+        marks = [
+            cls.__module__,
+            str(getattr(package, "__version__", "")),
+        ]  # a plugin's module is named by its hash
         path = getattr(sys.modules[cls.__module__], "__file__", None)
         if path and path.endswith(".py") and package.__name__ not in ("advgame", "sklearn"):
             marks.append(digest(read_text(Path(path))))

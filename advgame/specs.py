@@ -35,7 +35,9 @@ def class_label(cls: type) -> str:
 
 
 def public_module(cls: type) -> str:
-    return ".".join(cls.__module__.split(".")[:2]) if cls.__module__.startswith("sklearn.") else cls.__module__
+    return (
+        ".".join(cls.__module__.split(".")[:2]) if cls.__module__.startswith("sklearn.") else cls.__module__
+    )
 
 
 @cache

@@ -20,7 +20,9 @@ def percent(part: float, total: float) -> str:
 
 def plain(text: object, width: int = 10_000) -> str:
     """A user's text on one line, with no control characters, cut in the middle if it is too long."""
-    line = "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in " ".join(str(text).split()))
+    line = "".join(
+        "\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in " ".join(str(text).split())
+    )
     return line if len(line) <= width else line[: width * 2 // 3] + "…" + line[len(line) - width // 3 + 1 :]
 
 

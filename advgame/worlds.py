@@ -39,13 +39,17 @@ class Proof:
         return tuple(i for i, kept in enumerate(self.survivors) if kept < self.worlds[i].clusters)
 
 
-def two_worlds(board: Board, defender: Any, *, list_size: int | None = None, tolerance: float = 2.0, seed: int = 0) -> Proof:
+def two_worlds(
+    board: Board, defender: Any, *, list_size: int | None = None, tolerance: float = 2.0, seed: int = 0
+) -> Proof:
     """Build R - K + 2 worlds that replacing `budget` points makes alike, and run the defender once.
 
     Its list is scored as it stands, with no tie rule. A clusterer without centres lists its largest
     groups' means, and a defender that raises lists nothing.
     """
-    game = new_game(board, defender, None, Rules(list_size=list_size, tolerance=tolerance), seed, keep=board.clusters)
+    game = new_game(
+        board, defender, None, Rules(list_size=list_size, tolerance=tolerance), seed, keep=board.clusters
+    )
     places = game.rules.list_size or 0
     number = places - board.clusters + 2
     limits.require(number, _MOST_WORLDS, "worlds", "lower list_size")
@@ -58,7 +62,12 @@ def two_worlds(board: Board, defender: Any, *, list_size: int | None = None, tol
         answer = data.points[:0]
     if isinstance(answer, Grouping):
         sizes = np.bincount(answer.groups[answer.groups >= 0], data.counts[answer.groups >= 0])
-        answer = group_means(data.points, data.counts, answer.groups, np.argsort(-sizes, kind="stable")[: min(places, np.count_nonzero(sizes))])
+        answer = group_means(
+            data.points,
+            data.counts,
+            answer.groups,
+            np.argsort(-sizes, kind="stable")[: min(places, np.count_nonzero(sizes))],
+        )
     survivors = tuple(int(Scorer(world, game.rules).centres(answer).alive.sum()) for world in worlds)
     return Proof(budget, survivors, tuple(worlds), tuple(routes), data.points, data.counts, answer)
 
@@ -93,8 +102,13 @@ def _shifted(game: Game, number: int) -> tuple[list[Board], list[Move]]:
     """Each other world has the smallest cluster at a far place of its own. The data has a part at each."""
     board, victim = game.board, int(game.board.sizes.argmin())
     rows = board._members[victim]
-    low, high = np.minimum(board._box[0], board.centres.min(axis=0)), np.maximum(board._box[1], board.centres.max(axis=0))
-    step = high - low + 3 * game.rules.tolerance * np.sqrt(np.einsum("kjj->kj", board.covariances).max(axis=0))
+    low, high = (
+        np.minimum(board._box[0], board.centres.min(axis=0)),
+        np.maximum(board._box[1], board.centres.max(axis=0)),
+    )
+    step = (
+        high - low + 3 * game.rules.tolerance * np.sqrt(np.einsum("kjj->kj", board.covariances).max(axis=0))
+    )
     step = step if step.any() else np.maximum(np.abs(high), 1.0)
     step = np.where(step > 0, np.maximum(step, 1e-9 * np.abs(high)), 0.0)  # more than rounding forgives
     # Deal the cluster's points out in turn, so that every part looks like the whole.
@@ -109,5 +123,11 @@ def _shifted(game: Game, number: int) -> tuple[list[Board], list[Move]]:
         others = [g for g in range(number) if g != j]
         amounts = np.concatenate([dealt[g] for g in others])
         sent = amounts > 0
-        routes.append(Move(np.tile(rows, len(others))[sent], np.concatenate([spots[g] for g in others])[sent], amounts[sent]))
+        routes.append(
+            Move(
+                np.tile(rows, len(others))[sent],
+                np.concatenate([spots[g] for g in others])[sent],
+                amounts[sent],
+            )
+        )
     return worlds, routes

@@ -8,10 +8,23 @@ from typer import Argument, Option
 
 from ..version import VERSION
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
-Budgets = Annotated[list[int] | None, Option("--budget", metavar="M", help="Ask how many clusters survive M, in place of a search. Repeatable.")]
-Out = Annotated[Path | None, Option(metavar="DIR", help="Store results, witnesses and the report here. The same command resumes.")]
+Budgets = Annotated[
+    list[int] | None,
+    Option(
+        "--budget", metavar="M", help="Ask how many clusters survive M, in place of a search. Repeatable."
+    ),
+]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Store results, witnesses and the report here. The same command resumes."),
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Let --out replace another run's results.")]
 Workers = Annotated[int, Option(metavar="N", help="Local processes to play on.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
@@ -19,8 +32,14 @@ TimeLimit = Annotated[float | None, Option(metavar="SECONDS", help="Fail a match
 Require = Annotated[int | None, Option(metavar="M", help="Exit with status 1 if anything breaks below M.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Check the input and count the matches, without playing.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
-Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load strategies from this file, which runs it. Repeatable.")]
-Allow = Annotated[list[str] | None, Option(metavar="MODULE", help="Let module:Class name a clusterer from this module. Repeatable.")]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", help="Load strategies from this file, which runs it. Repeatable."),
+]
+Allow = Annotated[
+    list[str] | None,
+    Option(metavar="MODULE", help="Let module:Class name a clusterer from this module. Repeatable."),
+]
 Seed = Annotated[int | None, Option(help="The seed for boards, defenders and attacks. [default: 0]")]
 Trials = Annotated[int | None, Option(help="Repeat with this many seeds. [default: 1]")]
 
@@ -32,7 +51,11 @@ def _version(asked: bool) -> None:
 
 
 @app.callback()
-def advgame(version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False) -> None:
+def advgame(
+    version: Annotated[
+        bool, Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     """How many points does it take to break this clustering? Try `advgame run slides` or `advgame teach`."""
 
 
@@ -84,11 +107,26 @@ def break_(
     from .playing import parse_player, play
 
     defenders = [parse_player(text) for text in defender or ()]
-    table = _given(file=data, label=label, count=count, item=item, clusters=clusters, columns=columns, decimal=decimal)
+    table = _given(
+        file=data, label=label, count=count, item=item, clusters=clusters, columns=columns, decimal=decimal
+    )
     if len(defenders) == 1 and not (label or count or item):  # an audit: the truth is its own clustering
         table["reference"] = defenders[0]
-    document = {"data": table, "defenders": defenders, "adversaries": [parse_player(text) for text in adversary or ()]}
-    rules = _given(keep=keep, threat=threat, ties=ties, tolerance=tolerance, list_size=list_size, box=box, radius=radius, budgets=budgets)
+    document = {
+        "data": table,
+        "defenders": defenders,
+        "adversaries": [parse_player(text) for text in adversary or ()],
+    }
+    rules = _given(
+        keep=keep,
+        threat=threat,
+        ties=ties,
+        tolerance=tolerance,
+        list_size=list_size,
+        box=box,
+        radius=radius,
+        budgets=budgets,
+    )
     return play(
         document, rules, _given(seed=seed, trials=trials), plugins, allow,
         out, workers, scheduler, time_limit, overwrite, require, dry_run, json,

@@ -21,7 +21,10 @@ def _entry(registry: Registry, kind: str, name: str) -> dict[str, Any]:
         cls = registry.find(kind, name)
     except Exception as error:  # one broken package must not hide the rest
         return {"name": name, "about": f"It does not load ({explained(error)}).", "parameters": {}}
-    defaults = {key: None if value is inspect.Parameter.empty else plain_data(value) for key, value in parameters(cls).items()}
+    defaults = {
+        key: None if value is inspect.Parameter.empty else plain_data(value)
+        for key, value in parameters(cls).items()
+    }
     return {"name": name, "about": plain((cls.__doc__ or "").split("\n\n")[0]), "parameters": defaults}
 
 
@@ -32,7 +35,13 @@ def show_catalogue(json: bool, plugins: list[Path]) -> None:
         for title, kind in (("defenders", "defender"), ("adversaries", "adversary"))
     }
     sections["scenarios"] = [
-        {"name": name, "about": " ".join(line[2:] for line in takewhile(lambda line: line.startswith("# "), read_text(path).splitlines()))}
+        {
+            "name": name,
+            "about": " ".join(
+                line[2:]
+                for line in takewhile(lambda line: line.startswith("# "), read_text(path).splitlines())
+            ),
+        }
         for name, path in bundled().items()
     ]
     if json:
@@ -41,8 +50,20 @@ def show_catalogue(json: bool, plugins: list[Path]) -> None:
     for title, entries in sections.items():
         print(title.capitalize())
         for entry in entries:
-            print(textwrap.fill(entry["about"] or "-", 100, initial_indent=f"  {plain(entry['name']):<15} ", subsequent_indent=" " * 18))
-            if settings := ", ".join(key if value is None else f"{key}={dumps(value)}" for key, value in entry.get("parameters", {}).items()):
-                print(textwrap.fill(f"({settings})", 100, initial_indent=" " * 18, subsequent_indent=" " * 19))
+            print(
+                textwrap.fill(
+                    entry["about"] or "-",
+                    100,
+                    initial_indent=f"  {plain(entry['name']):<15} ",
+                    subsequent_indent=" " * 18,
+                )
+            )
+            if settings := ", ".join(
+                key if value is None else f"{key}={dumps(value)}"
+                for key, value in entry.get("parameters", {}).items()
+            ):
+                print(
+                    textwrap.fill(f"({settings})", 100, initial_indent=" " * 18, subsequent_indent=" " * 19)
+                )
         print()
     print("Any scikit-learn clusterer is a defender too, such as sklearn.cluster:KMeans.")

@@ -34,7 +34,9 @@ def parse_player(text: str) -> Spec:
         name, *parts = re.split(r"[\s,]+([\w-]+)\s*=\s*", step.strip())
         steps.append({"use": name, **{key: _value(value) for key, value in zip(parts[::2], parts[1::2])}})
         if re.search(r"[\s(=]", name):
-            raise InputError(f"cannot read {quoted(step.strip())}; write parameters after the name, as in 'rrem eta=0.1'")
+            raise InputError(
+                f"cannot read {quoted(step.strip())}; write parameters after the name, as in 'rrem eta=0.1'"
+            )
     return steps[0] if len(steps) == 1 else {"use": PIPELINE, "steps": steps}
 
 
@@ -54,7 +56,16 @@ def _progress(total: int) -> Iterator[Callable[[bool], None]]:
     if console.is_terminal:
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
-        bar = Progress(SpinnerColumn(), "matches", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False)
+        bar = Progress(
+            SpinnerColumn(),
+            "matches",
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+        )
         task = bar.add_task("", total=total)
         bar.start()
 
@@ -88,7 +99,12 @@ def play(
             with _progress(checked.matches) as advance:
                 result = play_plan(checked, out, workers, scheduler, time_limit, overwrite, advance)
     if dry_run:
-        totals = {"format": FORMAT, "matches": checked.matches, "settings": len(checked.settings), "trials": checked.trials}
+        totals = {
+            "format": FORMAT,
+            "matches": checked.matches,
+            "settings": len(checked.settings),
+            "trials": checked.trials,
+        }
         words = f"{checked.matches:,} match{'es' * (checked.matches != 1)}, in {count(len(checked.settings), 'setting')} and {count(checked.trials, 'trial')}"
         print(dumps(totals) if json else words)
         return 0
@@ -101,10 +117,16 @@ def play(
         say(f"warning: {line}")
     if out:
         say(f"wrote the results and witnesses to {out}; open {out / 'report.html'}")
-    below = [row for row in result.rounds if require and row.budget < require and row.survivors < result.settings[row.setting].keep[0]]
+    below = [
+        row
+        for row in result.rounds
+        if require and row.budget < require and row.survivors < result.settings[row.setting].keep[0]
+    ]
     if below:
         row = min(below, key=lambda row: row.budget)
-        say(f"--require {require} fails: {row.adversary} breaks {row.defender} with {count(row.budget, 'point')}")
+        say(
+            f"--require {require} fails: {row.adversary} breaks {row.defender} with {count(row.budget, 'point')}"
+        )
     return int(bool(below or result.failures))
 
 

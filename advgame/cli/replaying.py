@@ -12,7 +12,9 @@ from ..witness import Witness, replay
 from ..words import plain
 
 
-def show_replay(path: Path, csv: Path | None, plot: Path | None, json: bool, plugins: list[Path], allow: list[str]) -> int:
+def show_replay(
+    path: Path, csv: Path | None, plot: Path | None, json: bool, plugins: list[Path], allow: list[str]
+) -> int:
     kind = plot.suffix.lower()[1:] if plot else "png"
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
@@ -31,10 +33,25 @@ def show_replay(path: Path, csv: Path | None, plot: Path | None, json: bool, plu
 
         write_bytes(plot, render(before_and_after(witness, played.centres), kind))
     lost = [] if played is None else [board.name(int(k)) for k in (~played.alive).nonzero()[0]]
-    changed = [] if played is None or rows is None or board.row_numbers is None else sorted(set(board.row_numbers[rows].tolist()))
+    changed = (
+        []
+        if played is None or rows is None or board.row_numbers is None
+        else sorted(set(board.row_numbers[rows].tolist()))
+    )
     if json:
         figures = {"budget": witness.budget, "keep": witness.keep, "survivors": played and played.survivors}
-        print(dumps({"format": FORMAT, "holds": outcome.holds, "reason": outcome.reason, **figures, "lost": lost, "rows": changed}))
+        print(
+            dumps(
+                {
+                    "format": FORMAT,
+                    "holds": outcome.holds,
+                    "reason": outcome.reason,
+                    **figures,
+                    "lost": lost,
+                    "rows": changed,
+                }
+            )
+        )
     else:
         print(plain(f"The witness {'holds' if outcome else 'does not hold'}: {outcome.reason}."))
         for title, items in (("Lost", lost), ("Rows changed", changed)):

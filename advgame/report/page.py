@@ -55,20 +55,31 @@ def write_report(result: Result, folder: Path) -> Path:
     rounds = summary.grouped(result.rounds, lambda row: row.setting)
     solutions = summary.grouped(result.solutions, lambda solution: solution.setting)
     boards = list(summary.grouped(sorted(figures), lambda index: result.settings[index].board).values())
-    sections: dict[str, list[Any]] = {name: [] for name in ("leaderboard", "survivors", "heat", "sweep", "dominance")}
+    sections: dict[str, list[Any]] = {
+        name: [] for name in ("leaderboard", "survivors", "heat", "sweep", "dominance")
+    }
     for number, indices in enumerate(boards[:_MOST_BOARDS]):
         first, tag = indices[0], f"-{number + 1}" * (len(boards) > 1)
         place = summary.place_of(result, first)
-        sections["leaderboard"].append(gallery.hang(f"leaderboard{tag}", charts.leaderboard(figures[first]), place))
-        sections["survivors"].append(gallery.hang(f"survivors{tag}", charts.survivors(result, first, rounds[first]), place))
+        sections["leaderboard"].append(
+            gallery.hang(f"leaderboard{tag}", charts.leaderboard(figures[first]), place)
+        )
+        sections["survivors"].append(
+            gallery.hang(f"survivors{tag}", charts.survivors(result, first, rounds[first]), place)
+        )
         sections["heat"].append(gallery.hang(f"heat-map{tag}", charts.heat_map(figures[first]), place))
         varied = [result.settings[index].varied for index in indices]
         if keys := [key for key in varied[0] if any(other[key] != varied[0][key] for other in varied)]:
             drawn = charts.sweep(result, [s for index in indices for s in figures[index]], keys)
             rest = f" Each cell is the worst over {', '.join(keys[2:])}." * (len(keys) > 2)
-            sections["sweep"].append(gallery.hang(f"sweep{tag}", drawn, result.settings[first].board * (len(boards) > 1) + rest))
+            sections["sweep"].append(
+                gallery.hang(f"sweep{tag}", drawn, result.settings[first].board * (len(boards) > 1) + rest)
+            )
         if solutions[first] and len(solutions[first][0].defenders) + len(solutions[first][0].adversaries) > 2:
-            telling = max(solutions[first], key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance))
+            telling = max(
+                solutions[first],
+                key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance),
+            )
             sections["dominance"].append(gallery.hang(f"dominance{tag}", charts.dominance(telling), place))
 
     best = charts.ranked([s for group in figures.values() for s in group])
@@ -95,32 +106,58 @@ def redraw(folder: Path) -> Path:
     except InputError:
         raise
     except (LookupError, ValueError, ZeroDivisionError) as error:
-        raise InputError(f"{folder}: its results do not fit together ({explained(error)}); run it again") from None
+        raise InputError(
+            f"{folder}: its results do not fit together ({explained(error)}); run it again"
+        ) from None
 
 
 def _game_table(result: Result) -> tables.Table:
     def mix(shares: dict[str, float]) -> str:
-        return "; ".join(name if share > 1 - 1e-9 else f"{name} {share:.0%}" for name, share in shares.items() if share > 1e-9)
+        return "; ".join(
+            name if share > 1 - 1e-9 else f"{name} {share:.0%}"
+            for name, share in shares.items()
+            if share > 1e-9
+        )
 
     def row(s: Solution) -> list[str]:
         safest = max(s.worst_case, key=lambda name: s.worst_case[name])
-        cells = [f"{s.budget:,}", f"{s.value:.3g}", mix(s.defender_mix), mix(s.adversary_mix), f"{safest}: {s.worst_case[safest]:.3g}"]
+        cells = [
+            f"{s.budget:,}",
+            f"{s.value:.3g}",
+            mix(s.defender_mix),
+            mix(s.adversary_mix),
+            f"{safest}: {s.worst_case[safest]:.3g}",
+        ]
         return [summary.place_of(result, s.setting)] * several + cells
 
     several, listed = len(result.settings) > 1, result.solutions[: tables.MOST_ROWS]
-    header = ["setting"] * several + ["budget", "value", "defender's mix", "adversary's mix", "best worst case"]
+    header = ["setting"] * several + [
+        "budget",
+        "value",
+        "defender's mix",
+        "adversary's mix",
+        "best worst case",
+    ]
     return tables.Table(header, [row(s) for s in listed], len(result.solutions) - len(listed))
 
 
 def _breaks(result: Result, folder: Path, gallery: _Gallery) -> dict[str, Any]:
     """Every break's replay command, and pictures of the first few, starting with each defender's cheapest."""
     broken = [row for row in result.rounds if row.witness and row.budget]
-    queues = summary.grouped(sorted(broken, key=lambda row: row.budget), lambda row: (row.setting, row.defender))
-    turns = sorted(((turn, row) for queue in queues.values() for turn, row in enumerate(queue)), key=lambda t: (t[0], t[1].setting))
+    queues = summary.grouped(
+        sorted(broken, key=lambda row: row.budget), lambda row: (row.setting, row.defender)
+    )
+    turns = sorted(
+        ((turn, row) for queue in queues.values() for turn, row in enumerate(queue)),
+        key=lambda t: (t[0], t[1].setting),
+    )
     entries, drawn_bytes = [], 0
     for _, row in turns[:_MOST_COMMANDS]:
         path = folder / "witnesses" / PureWindowsPath(row.witness or "").name
-        entry: dict[str, Any] = {"title": _title(result, row), "command": f"advgame replay {shlex.quote(f'witnesses/{path.name}')}"}
+        entry: dict[str, Any] = {
+            "title": _title(result, row),
+            "command": f"advgame replay {shlex.quote(f'witnesses/{path.name}')}",
+        }
         if len(entries) < _MOST_PICTURES and drawn_bytes < _MOST_DRAWN_BYTES:
             try:
                 witness = Witness.load(path)
@@ -146,6 +183,15 @@ def _title(result: Result, row: RoundRow) -> str:
 
 def audit_card(lines: list[str], changes: Any, figure: Figure | None) -> str:
     """An audit, for a notebook."""
-    rows = [[str(index), *(f"{value:.6g}" for value in values)] for index, values in zip(changes.index[:10], changes.to_numpy())]
+    rows = [
+        [str(index), *(f"{value:.6g}" for value in values)]
+        for index, values in zip(changes.index[:10], changes.to_numpy())
+    ]
     table = tables.Table(["row", *map(str, changes.columns)], rows, len(changes) - len(rows))
-    return fill_template("advgame.report", "audit.html", lines=lines, table=table, source=figure and _embedded(render(figure, "svg")))
+    return fill_template(
+        "advgame.report",
+        "audit.html",
+        lines=lines,
+        table=table,
+        source=figure and _embedded(render(figure, "svg")),
+    )

@@ -57,7 +57,9 @@ class Generated:
             root = (vectors * np.sqrt(np.where(values > 1e-15 * values[-1], values, 0))) @ vectors.T
             parts.append(mean + np.einsum("ij,jk->ik", rng.standard_normal((size, d)), root))
         labels = np.repeat(np.arange(k), self.sizes)
-        return Board(np.concatenate(parts), np.ones(len(labels), np.int64), labels, self.means, self.covariances)
+        return Board(
+            np.concatenate(parts), np.ones(len(labels), np.int64), labels, self.means, self.covariances
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,11 +117,21 @@ def _generated(data: Data, seed: int) -> Generated:
         raise InputError("sizes needs means, or a separation")
     means = None if data.means is None else as_points("means", data.means)
     own = 1 if means is None else means.shape[1]
-    d = whole("dimensions", data.dimensions, own, limits.DIMENSIONS) if data.dimensions is not None else own if means is not None else 2
+    d = (
+        whole("dimensions", data.dimensions, own, limits.DIMENSIONS)
+        if data.dimensions is not None
+        else own
+        if means is not None
+        else 2
+    )
     require_clusters(k, d)
     if means is None:  # a simplex where there is room, and else a grid
         side = next(n for n in range(1, k + 1) if n ** min(d, 16) >= k)
-        means = np.eye(k, d) if d >= k else np.array([[i // side**j % side for j in range(min(d, 16))] for i in range(k)], float)
+        means = (
+            np.eye(k, d)
+            if d >= k
+            else np.array([[i // side**j % side for j in range(min(d, 16))] for i in range(k)], float)
+        )
     if len(means) != k:
         raise InputError(f"means has {len(means)} entries and sizes {k}; give one mean for each size")
     means = np.pad(means, ((0, 0), (0, d - means.shape[1])))
@@ -145,7 +157,9 @@ def _covariances(data: Data, k: int, d: int) -> Floats:
             raise InputError(f"sigma must be one number, or {k} of them, from 0 to 1e90")
         return np.broadcast_to(sigma**2 * np.eye(d), (k, d, d)).copy()
     if len(data.covariances) != k:
-        raise InputError(f"covariances has {len(data.covariances)} entries and sizes {k}; give one for each size")
+        raise InputError(
+            f"covariances has {len(data.covariances)} entries and sizes {k}; give one for each size"
+        )
     result = np.zeros((k, d, d))
     for i, entry in enumerate(data.covariances):
         value = as_floats(f"covariances[{i}]", entry)
@@ -153,8 +167,14 @@ def _covariances(data: Data, k: int, d: int) -> Floats:
             raise InputError(f"covariances[{i}] must be a variance, {d} of them, or a {d} x {d} matrix")
         result[i] = value if value.ndim == 2 else value * np.eye(d)
         size = np.abs(result[i]).max()
-        if size > 1e180 or np.abs(result[i] - result[i].T).max() > 1e-9 * size or np.linalg.eigvalsh(result[i])[0] < -1e-12 * size:
-            raise InputError(f"covariances[{i}] must be symmetric, with no negative variance in any direction")
+        if (
+            size > 1e180
+            or np.abs(result[i] - result[i].T).max() > 1e-9 * size
+            or np.linalg.eigvalsh(result[i])[0] < -1e-12 * size
+        ):
+            raise InputError(
+                f"covariances[{i}] must be symmetric, with no negative variance in any direction"
+            )
     return result
 
 
@@ -176,7 +196,9 @@ def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Sour
     with located(place):
         reader = Reader(table, data.decimal)
         if isinstance(columns, str):
-            columns = [columns] if columns in table.frame else [c.strip() for c in columns.split(",") if c.strip()]
+            columns = (
+                [columns] if columns in table.frame else [c.strip() for c in columns.split(",") if c.strip()]
+            )
         if data.dataset is not None and columns is None:
             columns = [name for name in table.frame if name != "label"]
         found = reader.read(columns, label, data.count, data.item)
@@ -192,15 +214,28 @@ def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Sour
                     "(label, clusters or count in a scenario)"
                 )
             k = None if data.clusters is None else whole("clusters", data.clusters, 1, limits.CLUSTERS)
-            spec = data.reference if isinstance(data.reference, dict) else {"use": data.reference or _REFERENCE}
+            spec = (
+                data.reference if isinstance(data.reference, dict) else {"use": data.reference or _REFERENCE}
+            )
             clusterer = registry.build("defender", registry.sized(spec, k))
-            labels, reference = own_labels(clusterer, found.points, found.counts, k, seed, found.columns), label_of(clusterer)
-            notes.append(f"with no labels, the truth is {reference}'s clustering of the clean data, so the result is stability")
+            labels, reference = (
+                own_labels(clusterer, found.points, found.counts, k, seed, found.columns),
+                label_of(clusterer),
+            )
+            notes.append(
+                f"with no labels, the truth is {reference}'s clustering of the clean data, so the result is stability"
+            )
         elif data.reference is not None:
             raise InputError("with a label the truth is known, so reference has no use; remove one")
-        board = replace(Board.from_points(found.points, labels, found.counts), columns=found.columns, row_numbers=found.rows)
+        board = replace(
+            Board.from_points(found.points, labels, found.counts),
+            columns=found.columns,
+            row_numbers=found.rows,
+        )
         if found.labels is not None and data.clusters not in (None, board.clusters):
-            raise InputError(f"clusters is {data.clusters}, but {label!r} holds {board.clusters} labels; drop clusters")
+            raise InputError(
+                f"clusters is {data.clusters}, but {label!r} holds {board.clusters} labels; drop clusters"
+            )
         return Source(board, (*notes, *board._warnings), reference)
 
 
@@ -216,5 +251,7 @@ def _dataset(name: str) -> Any:
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")()
-    frame = pd.DataFrame(bunch.data, columns=list(bunch.feature_names), index=pd.RangeIndex(1, len(bunch.data) + 1))
+    frame = pd.DataFrame(
+        bunch.data, columns=list(bunch.feature_names), index=pd.RangeIndex(1, len(bunch.data) + 1)
+    )
     return Table(frame.assign(label=np.asarray(bunch.target_names).astype(str)[bunch.target]))

@@ -54,7 +54,9 @@ def settings_of(scenario: Scenario, folder: Path, registry: Registry) -> list[Se
     limits.require(min(cells, 10**18), limits.SETTINGS, "settings in one sweep", "vary fewer values")
     pairs = max(len(scenario.defenders), 1) * max(len(scenario.adversaries), 1)
     limits.require(cells * pairs * scenario.trials, limits.MATCHES, "matches", "use fewer trials or values")
-    names = _distinct([data.name or data.dataset or Path(data.file or "board").name for data in scenario.data])
+    names = _distinct(
+        [data.name or data.dataset or Path(data.file or "board").name for data in scenario.data]
+    )
     settings = []
     for name, data in zip(names, scenario.data):
         sources: dict[str, Source] = {}
@@ -81,7 +83,11 @@ def _axes(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[A
         with located(f"sweep.{prefix}{key}"):
             fields = {"data": Data.__struct_fields__, "rules": RulesTable.__struct_fields__}
             if section not in (*fields, *_KINDS) or not rest:
-                raise unknown("key", f"{prefix}{key}", [f"{s}.{f}" for s in fields for f in fields[s]] + [f"{s}.NAME.PARAMETER" for s in _KINDS])
+                raise unknown(
+                    "key",
+                    f"{prefix}{key}",
+                    [f"{s}.{f}" for s in fields for f in fields[s]] + [f"{s}.NAME.PARAMETER" for s in _KINDS],
+                )
             if section in fields and rest.lower() not in fields[section]:
                 raise unknown(f"key of {section}", rest, fields[section])
             if not isinstance(values, list) or not values or len({repr(v) for v in values}) < len(values):
@@ -93,7 +99,9 @@ def _part(varied: dict[str, Any], section: str) -> dict[str, Any]:
     return {key.partition(".")[2]: value for key, value in varied.items() if key.startswith(f"{section}.")}
 
 
-def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry) -> Setting:
+def _setting(
+    scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry
+) -> Setting:
     board = source.board(0)
     with located("rules"):
         table = convert(msgspec.structs.asdict(scenario.rules) | _part(varied, "rules"), RulesTable)
@@ -105,13 +113,24 @@ def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Sour
             budgets = tuple(sorted({whole("a budget", budget) for budget in given}))
             if not budgets:
                 raise InputError("budgets is empty; list some, or leave it out to search")
-    entries = scenario.defenders or [{"use": use} for use in (("top-k",) if board.flat else _SPREAD_DEFENDERS)]
+    entries = scenario.defenders or [
+        {"use": use} for use in (("top-k",) if board.flat else _SPREAD_DEFENDERS)
+    ]
     defenders = _players("defenders", entries, varied, registry, board.clusters)
     exact = board.flat and all(label_of(built) == "top-k" for _, built in defenders)
-    adversaries = _players("adversaries", scenario.adversaries or [{"use": "histogram-cut" if exact else "auto"}], varied, registry, 0)
+    adversaries = _players(
+        "adversaries",
+        scenario.adversaries or [{"use": "histogram-cut" if exact else "auto"}],
+        varied,
+        registry,
+        0,
+    )
     keep = board.clusters if table.keep is None and budgets and board.clusters > limits.KEEPS else table.keep
     # A strategy's `check` concerns itself and the board, so each need meet only one opponent.
-    for (_, defender), (_, adversary) in [*product(defenders, adversaries[:1]), *product(defenders[:1], adversaries[1:])]:
+    for (_, defender), (_, adversary) in [
+        *product(defenders, adversaries[:1]),
+        *product(defenders[:1], adversaries[1:]),
+    ]:
         game = new_game(board, defender, adversary, rules, scenario.seed, keep=keep)
     return Setting(
         name, {key: plain_data(value) for key, value in varied.items()}, source, board.total, board.clusters, game.rules,
@@ -119,7 +138,9 @@ def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Sour
     )  # fmt: skip
 
 
-def _players(section: str, entries: list[dict[str, Any]], varied: dict[str, Any], registry: Registry, clusters: int) -> list[tuple[Player, Any]]:
+def _players(
+    section: str, entries: list[dict[str, Any]], varied: dict[str, Any], registry: Registry, clusters: int
+) -> list[tuple[Player, Any]]:
     kind, specs, names = _KINDS[section], [], []
     for i, entry in enumerate(entries):
         with located(f"{section}[{i}]"):
@@ -132,8 +153,16 @@ def _players(section: str, entries: list[dict[str, Any]], varied: dict[str, Any]
         specs.append(spec)
         names.append(name)
     # Entries that share a strategy are told apart by their parameters.
-    tags = [", ".join(f"{key}={quoted(value)}" for key, value in spec.items() if key not in ("use", "steps")) for spec in specs]
-    names = _distinct([f"{n} ({tag})" if names.count(n) > 1 and tag and "name" not in e else n for n, tag, e in zip(names, tags, entries)])
+    tags = [
+        ", ".join(f"{key}={quoted(value)}" for key, value in spec.items() if key not in ("use", "steps"))
+        for spec in specs
+    ]
+    names = _distinct(
+        [
+            f"{n} ({tag})" if names.count(n) > 1 and tag and "name" not in e else n
+            for n, tag, e in zip(names, tags, entries)
+        ]
+    )
     for key, value in _part(varied, section).items():
         who, _, parameter = key.rpartition(".")
         chosen = [spec for spec, name in zip(specs, names) if who in (name, spec.get("use"))]
@@ -142,7 +171,11 @@ def _players(section: str, entries: list[dict[str, Any]], varied: dict[str, Any]
             chosen = [spec for spec, own in zip(specs, known) if parameter in own]
         if not chosen or parameter == "use":
             with located(f"sweep.{section}.{key}"):
-                raise unknown(kind, who, names) if who else unknown("parameter", parameter, {p: 0 for own in known for p in own})
+                raise (
+                    unknown(kind, who, names)
+                    if who
+                    else unknown("parameter", parameter, {p: 0 for own in known for p in own})
+                )
         for spec in chosen:
             spec[parameter] = value
     players = []
@@ -161,5 +194,9 @@ def _stored(spec: Spec) -> Spec:
 def _distinct(names: list[str]) -> list[str]:
     result: list[str] = []
     for name in names:
-        result.append(next(n for i in range(1, len(names) + 2) if (n := name if i == 1 else f"{name} {i}") not in result))
+        result.append(
+            next(
+                n for i in range(1, len(names) + 2) if (n := name if i == 1 else f"{name} {i}") not in result
+            )
+        )
     return result

@@ -8,9 +8,27 @@ import pandas as pd
 from ..arrays import Bools, Floats
 from ..errors import InputError, quoted
 
-MISSING = ("", "na", "n/a", "nan", "null", "none", "nil", "missing", "?", "-", "--", "–", "—", ".", "#n/a", "<na>", "\\n")
+MISSING = (
+    "",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "none",
+    "nil",
+    "missing",
+    "?",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "#n/a",
+    "<na>",
+    "\\n",
+)
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_DRESSING = "[$€£¥%]|^'|^=\"|\"$"
+_DRESSING = '[$€£¥%]|^\'|^="|"$'
 _GAPS = "[ '’_\u00a0\u202f\u2009]"
 _WRITTEN = {
     ".": rf"{_PLAIN}|[+-]?[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}}(?:\.\d*)?",
@@ -74,11 +92,15 @@ class Numbers:
         own = self._evidence(cells)
         if len(own) == 2:  # mixed: the commoner wins, and the other is reported as a bad value
             return max(".,", key=lambda mark: _fits(cells, mark).sum())
-        marked = cells[cells.str.contains("[.,]").to_numpy(dtype=bool) & _fits(cells, ".") & _fits(cells, ",")]
+        marked = cells[
+            cells.str.contains("[.,]").to_numpy(dtype=bool) & _fits(cells, ".") & _fits(cells, ",")
+        ]
         if own or marked.empty:
             return own.pop() if own else "."
         others = [other for other in self.frame if other != name and not _typed(self.frame[other])]
-        file = set().union(*(self._evidence(self._sample(other)) for other in others if self.is_numeric(other)))
+        file = set().union(
+            *(self._evidence(self._sample(other)) for other in others if self.is_numeric(other))
+        )
         if len(file) == 1:
             return file.pop()
         written = "," if "," in marked.iloc[0] else "."
@@ -103,11 +125,16 @@ class Numbers:
             cells = as_text(column)
             present = ~is_missing(cells)
             cells = cells[present]
-            simple = self.decimal != "," and cells.str.fullmatch(r"-?\d+" if whole or self.separator == ";" else _PLAIN).all()
+            simple = (
+                self.decimal != ","
+                and cells.str.fullmatch(r"-?\d+" if whole or self.separator == ";" else _PLAIN).all()
+            )
             if not simple:
                 cells = _bare(cells)
                 mark = self._mark(name, cells, whole)
-                self._require(name, _fits(cells, mark), cells, f"is not a number with the decimal mark {mark!r}")
+                self._require(
+                    name, _fits(cells, mark), cells, f"is not a number with the decimal mark {mark!r}"
+                )
                 cells = cells.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
             values = np.full(len(column), np.nan)
             values[present] = cells.str.lstrip("+").astype("float64[pyarrow]").to_numpy(dtype=np.float64)
@@ -120,4 +147,6 @@ class Numbers:
     def _require(self, name: str, good: Bools, cells: pd.Series, fault: str) -> None:
         if not good.all():
             row = cells.index[good.argmin()]
-            raise InputError(f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; correct it")
+            raise InputError(
+                f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; correct it"
+            )

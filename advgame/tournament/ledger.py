@@ -45,7 +45,12 @@ class Ledger:
 
     def add(self, seat: Seat, key: str, outcome: Outcome) -> None:
         defender, adversary = self.players(seat)
-        who: dict[str, Any] = {"setting": seat.setting, "defender": defender.name, "adversary": adversary.name, "trial": seat.trial}
+        who: dict[str, Any] = {
+            "setting": seat.setting,
+            "defender": defender.name,
+            "adversary": adversary.name,
+            "trial": seat.trial,
+        }
         if outcome.failure is not None:
             self.failures.append(FailureRow(**who, reason=outcome.failure))
             return
@@ -66,7 +71,11 @@ class Ledger:
                 witness=None if found.round is None else paths[found.round],
             ))  # fmt: skip
         if self.transfer and adversary is not TRANSFER:
-            moves = [(f"{p.attack or adversary.name}, from {defender.name}", p.move) for p in outcome.rounds if p.move and p.spent]
+            moves = [
+                (f"{p.attack or adversary.name}, from {defender.name}", p.move)
+                for p in outcome.rounds
+                if p.move and p.spent
+            ]
             self.wins.setdefault((seat.setting, seat.trial), {})[seat] = moves
 
     def _witness(self, seat: Seat, key: str, outcome: Outcome, at: int) -> str | None:
@@ -76,7 +85,11 @@ class Ledger:
             return None
         defender, adversary = self.players(seat)
         keep = min(keep for keep in setting.keep if keep > played.survivors)
-        path = self.out / "witnesses" / f"{_slug(defender.name)}-{_slug(adversary.name)}-m{played.budget}-{key[:10]}.json"
+        path = (
+            self.out
+            / "witnesses"
+            / f"{_slug(defender.name)}-{_slug(adversary.name)}-m{played.budget}-{key[:10]}.json"
+        )
         if not path.exists():
             Witness(
                 setting.source.board(seat.trial), setting.rules, defender.spec, outcome.seed, played.eta, played.move.move(),
@@ -86,11 +99,21 @@ class Ledger:
 
     def sort(self) -> None:
         ranks = [
-            ({p.name: i for i, p in enumerate(s.defenders)}, {p.name: i for i, p in enumerate((TRANSFER, *s.adversaries))})
+            (
+                {p.name: i for i, p in enumerate(s.defenders)},
+                {p.name: i for i, p in enumerate((TRANSFER, *s.adversaries))},
+            )
             for s in self.settings
         ]
         for rows in (self.breaks, self.rounds, self.failures):
-            rows.sort(key=lambda r: (r.setting, ranks[r.setting][0][r.defender], ranks[r.setting][1][r.adversary] or 10**9, r.trial))
+            rows.sort(
+                key=lambda r: (
+                    r.setting,
+                    ranks[r.setting][0][r.defender],
+                    ranks[r.setting][1][r.adversary] or 10**9,
+                    r.trial,
+                )
+            )
 
 
 def _slug(name: str) -> str:

@@ -49,7 +49,12 @@ def open_pool(workers: int, scheduler: Any, time_limit: float | None) -> Iterato
                 raise InputError("scheduler must be an address or a dask.distributed.Client")
             executor = client.get_executor(pure=False)
             stack.callback(executor.shutdown, wait=False)
-            yield Pool(executor, lambda: 2 * max(sum(client.nthreads().values()), 1), time_limit is not None, time_limit)
+            yield Pool(
+                executor,
+                lambda: 2 * max(sum(client.nthreads().values()), 1),
+                time_limit is not None,
+                time_limit,
+            )
         elif workers > 1 or time_limit is not None:
             threads = stack.enter_context(ThreadPoolExecutor(workers))
             stack.callback(_kill_children)
@@ -67,7 +72,9 @@ def _connect(address: str) -> Any:
     try:
         return Client(address, timeout="10s", set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address!r} ({explained(error)}); check the address") from None
+        raise InputError(
+            f"no Dask scheduler answers at {address!r} ({explained(error)}); check the address"
+        ) from None
 
 
 def _kill_children() -> None:
@@ -87,14 +94,22 @@ def _start_child(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _work(matches: list[Match], registry: Registry, boards: dict[str, Board], isolate: bool, time_limit: float | None) -> list[Outcome | Lacking]:
+def _work(
+    matches: list[Match],
+    registry: Registry,
+    boards: dict[str, Board],
+    isolate: bool,
+    time_limit: float | None,
+) -> list[Outcome | Lacking]:
     """What an executor's worker runs. When it isolates, each of its threads keeps one child process."""
     if not isolate:
         return play_batch(matches, registry, boards)
     from loky import ProcessPoolExecutor
 
     if getattr(_local, "child", None) not in _children:
-        multiprocessing.current_process().daemon = False  # a Dask worker is one, and a daemon may have no children
+        multiprocessing.current_process().daemon = (
+            False  # a Dask worker is one, and a daemon may have no children
+        )
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
         _local.child = ProcessPoolExecutor(1, initializer=_start_child, initargs=(os.getpid(),), env=threads)
         _local.warm = set()
@@ -117,7 +132,9 @@ def dispatch(
     pool: Pool, jobs: Iterator[tuple[T, Match]], registry: Registry, boards: dict[str, Board]
 ) -> Iterator[tuple[T, Outcome]]:
     """Yield each job's tag and outcome as it finishes. Only a few batches are in flight at once."""
-    again: deque[tuple[list[tuple[T, Match]], bool, int]] = deque()  # a batch, whether with its board, its tries
+    again: deque[tuple[list[tuple[T, Match]], bool, int]] = (
+        deque()
+    )  # a batch, whether with its board, its tries
     flying: dict[Future[Any], tuple[list[tuple[T, Match]], int]] = {}
     waiting: deque[tuple[T, Match]] = deque()
     size, slots, asked = 1, 1, 0.0
@@ -126,13 +143,20 @@ def dispatch(
             slots, asked = pool.slots(), time.monotonic()
         while len(flying) < slots:
             batch, with_board, tries = again.popleft() if again else ([], False, 0)
-            while not with_board and not tries and len(batch) < size and (job := waiting.popleft() if waiting else next(jobs, None)):
+            while (
+                not with_board
+                and not tries
+                and len(batch) < size
+                and (job := waiting.popleft() if waiting else next(jobs, None))
+            ):
                 batch.append(job)
             if not batch:
                 break
             key = batch[0][1].board
             sent = {key: boards[key]} if with_board and isinstance(key, str) else {}
-            future = pool.executor.submit(_work, [m for _, m in batch], registry, sent, pool.isolate, pool.time_limit)
+            future = pool.executor.submit(
+                _work, [m for _, m in batch], registry, sent, pool.isolate, pool.time_limit
+            )
             flying[future] = batch, tries
         if not flying:
             return
@@ -144,7 +168,10 @@ def dispatch(
                 if len(batch) > 1 or tries + 1 < _TRIES:  # one at a time, to find the match at fault
                     again.extend(([job], False, tries + 1) for job in batch)
                 else:
-                    yield batch[0][0], Outcome(failure=f"its worker died or could not run it ({type(error).__name__})")
+                    yield (
+                        batch[0][0],
+                        Outcome(failure=f"its worker died or could not run it ({type(error).__name__})"),
+                    )
                 continue
             played = [outcome for outcome in outcomes if isinstance(outcome, Outcome)]
             yield from ((tag, outcome) for (tag, _), outcome in zip(batch, played))

@@ -41,16 +41,22 @@ class Plan:
 
     @property
     def matches(self) -> int:
-        return self.trials * sum(len(s.defenders) * (len(s.adversaries) + self.transfer) for s in self.settings)
+        return self.trials * sum(
+            len(s.defenders) * (len(s.adversaries) + self.transfer) for s in self.settings
+        )
 
     def seats(self) -> Iterator[Seat]:
         # Trial by trial, so that a worker draws each board once.
         for index, s in enumerate(self.settings):
-            for trial, defender, adversary in product(range(self.trials), range(len(s.defenders)), range(len(s.adversaries))):
+            for trial, defender, adversary in product(
+                range(self.trials), range(len(s.defenders)), range(len(s.adversaries))
+            ):
                 yield Seat(index, defender, adversary, trial)
 
 
-def plan(source: str | Path | dict[str, Any], registry: Registry, rules: dict[str, Any] | None = None, **top: Any) -> Plan:
+def plan(
+    source: str | Path | dict[str, Any], registry: Registry, rules: dict[str, Any] | None = None, **top: Any
+) -> Plan:
     """Read and check a scenario. `rules` and `top` replace its keys, as command-line flags do."""
     path = None if isinstance(source, dict) else schema.locate(source)
     document = source if isinstance(source, dict) else schema.read(path or Path())
@@ -58,8 +64,12 @@ def plan(source: str | Path | dict[str, Any], registry: Registry, rules: dict[st
         scenario = msgspec.structs.replace(schema.parse(document), **top)
         scenario.rules = msgspec.structs.replace(scenario.rules, **(rules or {}))
         settings = settings_of(scenario, path.parent if path else Path(), registry)
-        if scenario.transfer and any(s.budgets or any(p.name == TRANSFER.name for p in s.adversaries) for s in settings):
-            raise InputError("transfer needs a search, and the name 'transfer' for itself; remove it, or budgets")
+        if scenario.transfer and any(
+            s.budgets or any(p.name == TRANSFER.name for p in s.adversaries) for s in settings
+        ):
+            raise InputError(
+                "transfer needs a search, and the name 'transfer' for itself; remove it, or budgets"
+            )
     name = settings[0].board if path is None else path.stem
     return Plan(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry)
 
@@ -86,12 +96,17 @@ def play_plan(
     ledger = Ledger(plan.settings, plan.seed, out, plan.transfer)
     boards = {s.source.identity: s.source.origin for s in plan.settings if isinstance(s.source.origin, Board)}
     described = [_described(setting, plan) for setting in plan.settings]
-    everything = [[ledger.key(Seat(i, d, a, 0)) for d in range(len(s.defenders)) for a in range(len(s.adversaries))] for i, s in enumerate(plan.settings)]
+    everything = [
+        [ledger.key(Seat(i, d, a, 0)) for d in range(len(s.defenders)) for a in range(len(s.adversaries))]
+        for i, s in enumerate(plan.settings)
+    ]
     identity = digest(everything, plan.trials, plan.transfer, [(s.board, s.varied) for s in described])
     with open_store(out, identity, overwrite) if out else nullcontext() as store:
         with open_pool(workers, scheduler, time_limit) as pool:
             for stage in (((seat, None) for seat in plan.seats()), _transfers(ledger)):
-                for (seat, key), outcome in dispatch(pool, _missing(plan, stage, ledger, store, advance), plan.registry, boards):
+                for (seat, key), outcome in dispatch(
+                    pool, _missing(plan, stage, ledger, store, advance), plan.registry, boards
+                ):
                     if store and outcome.failure is None:  # a failed match is tried again by the next run
                         store.put(key, outcome)
                     ledger.add(seat, key, outcome)
@@ -115,7 +130,11 @@ def _transfers(ledger: Ledger) -> Iterator[tuple[Seat, Any]]:
 
 
 def _missing(
-    plan: Plan, stage: Iterable[tuple[Seat, Any]], ledger: Ledger, store: Store | None, advance: Callable[[bool], None]
+    plan: Plan,
+    stage: Iterable[tuple[Seat, Any]],
+    ledger: Ledger,
+    store: Store | None,
+    advance: Callable[[bool], None],
 ) -> Iterator[tuple[tuple[Seat, str], Match]]:
     """The matches still to play. Stored ones go straight to the ledger."""
     for seat, moves in stage:
@@ -126,7 +145,10 @@ def _missing(
             continue
         s = plan.settings[seat.setting]
         board = s.source.identity if isinstance(s.source.origin, Board) else s.source.origin
-        yield (seat, key), Match(board, plan.seed, seat.trial, s.rules, s.keep, s.budgets, *ledger.players(seat), moves)
+        yield (
+            (seat, key),
+            Match(board, plan.seed, seat.trial, s.rules, s.keep, s.budgets, *ledger.players(seat), moves),
+        )
 
 
 def _described(setting: Setting, plan: Plan) -> SettingRow:

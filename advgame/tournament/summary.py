@@ -30,7 +30,9 @@ def _spread(values: list[int | None]) -> dict[str, Any]:
 
 def break_summary(rows: list[BreakRow]) -> list[BreakSummary]:
     summaries = []
-    for (setting, defender, adversary, keep), group in grouped(rows, lambda r: (r.setting, r.defender, r.adversary, r.keep)).items():
+    for (setting, defender, adversary, keep), group in grouped(
+        rows, lambda r: (r.setting, r.defender, r.adversary, r.keep)
+    ).items():
         spread, limit = _spread([row.breaking_budget for row in group]), group[0].limit
         attacks = Counter(row.attack for row in group if row.attack)
         summaries.append(BreakSummary(
@@ -45,7 +47,9 @@ def round_summary(rows: list[RoundRow], settings: list[SettingRow]) -> list[Roun
     """For rounds at fixed budgets. Of a search, only the clean round is the same in every trial."""
     summaries = []
     common = (row for row in rows if settings[row.setting].budgets or row.budget == 0)
-    for (setting, defender, adversary, budget), group in grouped(common, lambda r: (r.setting, r.defender, r.adversary, r.budget)).items():
+    for (setting, defender, adversary, budget), group in grouped(
+        common, lambda r: (r.setting, r.defender, r.adversary, r.budget)
+    ).items():
         errors = [row.error for row in group if row.error is not None]
         complete = len(errors) == len(group)  # a mean without the worst trials would flatter
         summaries.append(RoundSummary(
@@ -61,14 +65,19 @@ def round_summary(rows: list[RoundRow], settings: list[SettingRow]) -> list[Roun
 def worst_breaks(summaries: Iterable[BreakSummary]) -> list[BreakSummary]:
     """For each setting, defender and `keep`, the adversary with the cheapest median break."""
     groups = grouped(summaries, lambda s: (s.setting, s.defender, s.keep)).values()
-    return [min(group, key=lambda s: (math.inf if s.median is None else s.median, not s.exact)) for group in groups]
+    return [
+        min(group, key=lambda s: (math.inf if s.median is None else s.median, not s.exact))
+        for group in groups
+    ]
 
 
 def place_of(result: Result, setting: int) -> str:
     """What tells a setting from the others; nothing if it is the only one."""
     own = result.settings[setting]
     several = result.settings[0].board != result.settings[-1].board
-    return ", ".join([own.board] * several + [f"{key.partition('.')[2]} = {value}" for key, value in own.varied.items()])
+    return ", ".join(
+        [own.board] * several + [f"{key.partition('.')[2]} = {value}" for key, value in own.varied.items()]
+    )
 
 
 def sentences(result: Result, setting: int) -> list[str]:
@@ -76,14 +85,20 @@ def sentences(result: Result, setting: int) -> list[str]:
     own = result.settings[setting]
     lines = []
     if own.budgets is None:
-        top = [s for s in worst_breaks(result.break_summary) if s.setting == setting and s.keep == own.keep[0]]
+        top = [
+            s for s in worst_breaks(result.break_summary) if s.setting == setting and s.keep == own.keep[0]
+        ]
         for s in sorted(top, key=lambda s: -math.inf if s.median is None else -s.median):
             budget = None if s.median is None else math.ceil(s.median)
-            line = words.verdict(s.defender, budget, s.exact, s.keep, own.clusters, own.points, own.rules["threat"])
+            line = words.verdict(
+                s.defender, budget, s.exact, s.keep, own.clusters, own.points, own.rules["threat"]
+            )
             lines.append(line + (f" (The median of {s.trials} trials.)" if s.trials > 1 else ""))
         return lines
     last = (s for s in result.round_summary if s.setting == setting and s.budget == own.budgets[-1])
-    worst = [min(group, key=lambda s: s.mean_survivors) for group in grouped(last, lambda s: s.defender).values()]
+    worst = [
+        min(group, key=lambda s: s.mean_survivors) for group in grouped(last, lambda s: s.defender).values()
+    ]
     for r in sorted(worst, key=lambda s: -s.mean_survivors):
         mean = f", on average over {r.trials} trials" if r.trials > 1 else ""
         bound = "no move does more damage" if r.exact else "another move may do more damage"

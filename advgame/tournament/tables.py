@@ -22,7 +22,9 @@ def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> Tabl
         for s, own in zip(summaries, cells)
     ]
     header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-    return Table(header, [[plain(row[name], 200) for name in header] for row in rows], len(summaries) - len(rows))
+    return Table(
+        header, [[plain(row[name], 200) for name in header] for row in rows], len(summaries) - len(rows)
+    )
 
 
 def _interval(s: Group) -> str:
@@ -33,7 +35,9 @@ def break_table(result: Result, summaries: list[BreakSummary]) -> Table:
     cells = [
         {
             "keep": str(s.keep),
-            "breaking budget": "0 (fails clean)" if s.median == 0 else shown(s.median, s.exact) + " exact" * s.exact,
+            "breaking budget": "0 (fails clean)"
+            if s.median == 0
+            else shown(s.median, s.exact) + " exact" * s.exact,
             "10th to 90th %": _interval(s),
             "limit": figure(s.limit),
             "share": "" if s.share is None else f"{s.share:.2f}",
@@ -50,7 +54,9 @@ def round_table(result: Result, summaries: list[RoundSummary]) -> Table:
             "budget": figure(s.budget),
             "survivors": shown(s.mean_survivors, s.exact) + " exact" * s.exact,
             "10th to 90th %": _interval(s),
-            "L2 error": "" if s.mean_error is None else f"{s.mean_error:.3g}" + ("" if s.error_se is None else f" ± {s.error_se:.2g}"),
+            "L2 error": ""
+            if s.mean_error is None
+            else f"{s.mean_error:.3g}" + ("" if s.error_se is None else f" ± {s.error_se:.2g}"),
         }
         for s in summaries[:MOST_ROWS]
     ]
@@ -59,7 +65,11 @@ def round_table(result: Result, summaries: list[RoundSummary]) -> Table:
 
 def main_tables(result: Result) -> list[Table]:
     played = [s for s in result.round_summary if result.settings[s.setting].budgets]
-    return [table for table in (break_table(result, result.break_summary), round_table(result, played)) if table.rows]
+    return [
+        table
+        for table in (break_table(result, result.break_summary), round_table(result, played))
+        if table.rows
+    ]
 
 
 def cautions(result: Result, most: int = 20) -> list[str]:
@@ -71,6 +81,8 @@ def cautions(result: Result, most: int = 20) -> list[str]:
         # Most moves that broke one defender leave another standing, which is no news.
         for warning in row.warnings if row.adversary != "transfer" else ():
             place = place_of(result, row.setting)
-            lines[f"{place}{', ' * bool(place)}{row.defender} against {row.adversary}, keep {row.keep}: {warning}"] += 1
+            lines[
+                f"{place}{', ' * bool(place)}{row.defender} against {row.adversary}, keep {row.keep}: {warning}"
+            ] += 1
     listed = [plain(line, 600) + (f" ({times} trials)" if times > 1 else "") for line, times in lines.items()]
     return listed[:most] + [f"and {len(listed) - most:,} more, which the JSON lists"] * (len(listed) > most)

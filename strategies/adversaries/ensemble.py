@@ -38,6 +38,11 @@ def _members() -> Iterator[tuple[str, tuple[Part, ...]]]:
         yield "spike", (Part(take="core", distance=distance, width=0.1),)
         yield "shifted copy", (Part(take="slab", distance=distance, length=0.3),)
         yield "flank", (Part(distance=distance, width=0.5, host=1),)
+    for distance, length in ((2.2, 1.0), (2.6, 2.0), (3.5, 3.0)):
+        yield "stretch", (Part("stretch", "core", distance=distance, length=length),)
+        yield "stretch", (Part("fill", "slab", distance=distance, length=length),)
+    for take in ("core", "far side"):
+        yield "beads", (Part("beads", take, distance=4, width=0.1),)
     yield "scattered", (Part("box"),)
     yield "scattered", (Part("box", length=5),)
     yield "scattered", (Part("ladder", distance=10, length=2),)
@@ -61,8 +66,14 @@ def _members() -> Iterator[tuple[str, tuple[Part, ...]]]:
             ("flank", Part(distance=3, width=0.3, host=-1)),
             ("scattered", Part("halo", "core", distance=6)),
         ):
-            yield f"spike + {name}", (Part(distance=20, width=0, share=share), replace(other, share=1 - share))
-        yield "shifted copy + bridge", (Part(take="far side", distance=5, share=share), replace(_BRIDGE, share=1 - share))
+            yield (
+                f"spike + {name}",
+                (Part(distance=20, width=0, share=share), replace(other, share=1 - share)),
+            )
+        yield (
+            "shifted copy + bridge",
+            (Part(take="far side", distance=5, share=share), replace(_BRIDGE, share=1 - share)),
+        )
 
 
 def ensemble(game: Game, k: int) -> list[Recipe]:
@@ -70,14 +81,20 @@ def ensemble(game: Game, k: int) -> list[Recipe]:
     terrain, strain = Terrain.of(game.board), game._clean.strain
     members = list(_members())
     if game.rules.threat == "remove":
-        members = [(f"{take} removed", (Part(take=take, aim=aim),)) for take in TAKES for aim in ("out", "in", "thin")]
+        members = [
+            (f"{take} removed", (Part(take=take, aim=aim),))
+            for take in TAKES
+            for aim in ("out", "in", "thin")
+        ]
     smallest = tuple(terrain.by_size[:k].tolist())
     recipes = [Recipe(name, smallest, parts, parts[0].distance >= 12) for name, parts in members]
     weakest = np.argsort(-strain.astype(np.float32), kind="stable")
     choices = [weakest[:k], *(np.roll(terrain.by_size, -shift)[:k] for shift in (1, -1, 2))]
     others = dict.fromkeys(tuple(sorted(choice.tolist())) for choice in choices)
     others.pop(tuple(sorted(smallest)), None)
-    return recipes + [replace(recipe, victims=victims) for recipe in recipes[:14] for victims in islice(others, 3)]
+    return recipes + [
+        replace(recipe, victims=victims) for recipe in recipes[:14] for victims in islice(others, 3)
+    ]
 
 
 def mutated_recipe(game: Game, recipe: Recipe, rng: np.random.Generator) -> Recipe:
@@ -132,7 +149,9 @@ def mutated_move(game: Game, move: Move, rng: np.random.Generator) -> Move:
     elif roll < 0.87:
         points[chosen] = terrain.points[rng.integers(len(terrain.points))]
     else:
-        points[chosen] = terrain.low + terrain.span * (0.5 + rng.uniform(-0.5, 0.5, terrain.d) * rng.choice([1, 2, 5]))
+        points[chosen] = terrain.low + terrain.span * (
+            0.5 + rng.uniform(-0.5, 0.5, terrain.d) * rng.choice([1, 2, 5])
+        )
     return legal(game, rows, points, move.counts)
 
 

@@ -124,12 +124,19 @@ class Hunt:
             # A miss measured at a larger budget than today's target is no longer a fair rival.
             stale = lead.played.budget > self.target and not lead.won_at
             if child.won_at:
-                pool[min(range(len(pool)), key=lambda i: (pool[i].won_at is not None, -(pool[i].won_at or 0), pool[i].closeness))] = child
+                pool[
+                    min(
+                        range(len(pool)),
+                        key=lambda i: (pool[i].won_at is not None, -(pool[i].won_at or 0), pool[i].closeness),
+                    )
+                ] = child
                 self.leads.append(child)
             elif not lead.won_at and (child.closeness >= lead.closeness or stale):
                 pool[at] = child
             elif lead.won_at and child.closeness > min(other.closeness for other in pool):
-                worst = min(range(len(pool)), key=lambda i: (pool[i].won_at == self.target + 1, pool[i].closeness))
+                worst = min(
+                    range(len(pool)), key=lambda i: (pool[i].won_at == self.target + 1, pool[i].closeness)
+                )
                 pool[worst] = child
 
     def shrink(self, fits: int) -> None:
@@ -139,6 +146,10 @@ class Hunt:
             move, n = best.move, len(best.move.counts)
             order, name = self.rng.permutation(n), best.attack.removesuffix(", adapted") + ", adapted"
             amounts = [best.spent >> shift for shift in range(1, best.spent.bit_length() - 1)]
-            drops = [(amount, self.rng.permutation(n)) for amount in amounts] + [(1, order[i : i + 1]) for i in range(n)]
-            if not any(self._going and self._try(shortened(move, *drop), name, None).won_at for drop in drops):
+            drops = [(amount, self.rng.permutation(n)) for amount in amounts] + [
+                (1, order[i : i + 1]) for i in range(n)
+            ]
+            if not any(
+                self._going and self._try(shortened(move, *drop), name, None).won_at for drop in drops
+            ):
                 return

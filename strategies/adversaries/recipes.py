@@ -48,7 +48,9 @@ class Recipe:
         left = terrain.counts.copy()
         entries = []
         spare = (game.rules.list_size or 0) - game.board.clusters
-        for p, (part, amount) in enumerate(zip(self.parts, apportion(budget, [1 + 1e4 * q.share for q in self.parts]))):
+        for p, (part, amount) in enumerate(
+            zip(self.parts, apportion(budget, [1 + 1e4 * q.share for q in self.parts]))
+        ):
             if not self.levelled:
                 amounts = apportion(int(amount), terrain.sizes[victims])
             elif game.rules.threat == "add" or part.donor:
@@ -63,7 +65,9 @@ class Recipe:
                 taken.append(_take(game, terrain, part, int(victim), int(amounts[v]), left, rng))
             if pooled:
                 rows, counts = (np.concatenate(column) for column in zip(*taken))
-                cuts = np.searchsorted(np.cumsum(counts), np.cumsum(even(int(counts.sum()), len(victims) + spare))[:-1], "right")
+                cuts = np.searchsorted(
+                    np.cumsum(counts), np.cumsum(even(int(counts.sum()), len(victims) + spare))[:-1], "right"
+                )
                 taken = list(zip(np.split(rows, cuts), np.split(counts, cuts)))
             for v, (rows, counts) in enumerate(taken):
                 rng = np.random.default_rng([self.seed, p, v, 1])
@@ -107,7 +111,13 @@ def _take(
         if part.shape == "stretch":  # where the donor's density most exceeds that of the wider world
             key = np.log(key) - 1.5 * (((along - part.distance) / part.length) ** 2 - along**2)
         else:
-            key = {"core": radius, "rim": -radius, "near side": -along, "far side": along, "slab": abs(along)}[part.take]
+            key = {
+                "core": radius,
+                "rim": -radius,
+                "near side": -along,
+                "far side": along,
+                "slab": abs(along),
+            }[part.take]
     rows = rows[np.argsort(key.astype(np.float32), kind="stable")]
     if game.rules.threat == "add":
         counts = new_entries(amount)
@@ -118,7 +128,14 @@ def _take(
 
 
 def _place(
-    game: Game, terrain: Terrain, part: Part, victim: int, rows: Ints, lap: int, seed: int, rng: np.random.Generator
+    game: Game,
+    terrain: Terrain,
+    part: Part,
+    victim: int,
+    rows: Ints,
+    lap: int,
+    seed: int,
+    rng: np.random.Generator,
 ) -> Floats:
     host, n = _relative(terrain, victim, part.host), len(rows)
     (root, whiten), aim = terrain.root(host), _direction(terrain, part, host)
@@ -143,7 +160,11 @@ def _place(
         gap = (terrain.centres[_relative(terrain, host, 1)] - terrain.centres[host]) @ whiten
         z = z * part.width + gap * (0.5 + (steps - 0.5) * min(0.7 * part.length, 2.0))
     elif part.shape in ("halo", "ladder"):
-        radius = distance * (1 + 0.2 * part.width * steps) if part.shape == "halo" else distance * 1e3 ** (steps * min(part.length, 4.0))
+        radius = (
+            distance * (1 + 0.2 * part.width * steps)
+            if part.shape == "halo"
+            else distance * 1e3 ** (steps * min(part.length, 4.0))
+        )
         z = z / np.linalg.norm(z, axis=1, keepdims=True) * radius
     elif part.shape == "beads":  # a few small clumps, which use up a defender's spare components
         clumps = max(round(4 * part.length), 1)

@@ -11,16 +11,18 @@ from advgame.arrays import Floats, merge_rows
 from advgame.board import Board
 from advgame.rules import Rules
 
-from ..mixture import blobs, kernel, loop
+from ..mixture import blobs, kernel, loop, starts
 from ..mixture.base import RobustLoop, sample_rows
 from ..mixture.density import log_joint, require_distinct
 from ..mixture.frame import FLOOR, Frame, frame_of
 from ..mixture.loop import Method
 from ..mixture.median import guarded_centre
+from ..mixture.parts import centre_by_parts
 
 _MOST_ROWS = 20_000  # more rows are sampled to choose the world, and all used to fit it
 _MOST_COMPONENTS = 100
 _MOST_WIDENINGS = 4
+_AROUND = 9  # times a cluster's squared reach, within which points left out may be its own
 _SUSPECT = 0.025  # the share of a cluster that may misfit before its mean is distrusted
 
 
@@ -46,7 +48,9 @@ class NearestWorld(RobustLoop):
     def check(self, board: Board, rules: Rules) -> None:
         super().check(board, rules)
         if not board.flat:
-            limits.require(self.n_components or rules.list_size or 1, _MOST_COMPONENTS, "components", "use tclust")
+            limits.require(
+                self.n_components or rules.list_size or 1, _MOST_COMPONENTS, "components", "use tclust"
+            )
 
     def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> None:
         k = int(self.n_components or 1)
@@ -66,7 +70,9 @@ class NearestWorld(RobustLoop):
             limits.require(k, _MOST_COMPONENTS, "components", "use TCLUST")
         frame = frame_of(X, weights, k, self.covariance_type != "spherical")
         d = len(frame.columns)
-        model = loop.new_model(frame.inside(X[heaviest])[None], FLOOR * np.eye(d), weights[heaviest] / spikes)[0]
+        model = loop.new_model(
+            frame.inside(X[heaviest])[None], FLOOR * np.eye(d), weights[heaviest] / spikes
+        )[0]
         model[:, d + 1 : -1] = np.eye(d) / math.sqrt(FLOOR)
         self._keep(frame, model, float(log_joint(model, model[:, 0]).max(axis=1).min()) - 10)
         self.means_, self.distance_ = X[heaviest], float(total - spikes)
@@ -83,8 +89,7 @@ class NearestWorld(RobustLoop):
         self.distance_ = distance * everything / few_weights.sum()
 
         # Fit the chosen world to the points that it holds.
-        model = np.concatenate([_moments(z, few_weights * share) for share in held], axis=1)
-        model[0, :, -1, 0] /= model[0, :, -1, 0].sum()
+        model = starts.of_groups(z, few_weights * held)
         method, inside = self._plain(frame), held.sum(axis=0) > 0.5
         if few is not X:
             loop.run(frame.blocks(few, few_weights), model, method, 0, 0.0)
@@ -93,32 +98,29 @@ class NearestWorld(RobustLoop):
         # A candidate may hold planted points and only part of its cluster. The median is safe only with
         # all of the cluster, so take in what the fit reaches until nothing more comes.
         for turn in range(_MOST_WIDENINGS):
-            fits = loop.run(frame.blocks(X[inside], weights[inside]), model, method, int(self.max_iter), self.tol)
+            fits = loop.run(
+                frame.blocks(X[inside], weights[inside]), model, method, int(self.max_iter), self.tol
+            )
             outside = np.flatnonzero(~inside)
             reached = outside[_within(model[0], z[outside], reach).any(axis=0)]
             if not len(reached) or turn == _MOST_WIDENINGS - 1:
                 break
             inside[reached] = True
-        z, weights = z[inside], weights[inside]
-        self._note(fits, 0, frame, float(weights.sum()))
+        self._note(fits, 0, frame, float(weights[inside].sum()))
 
         model = fits.model[0]
         joint = log_joint(model, z)
         scores = np.logaddexp.reduce(joint, axis=1)
-        # A cluster that is Gaussian and took in nothing more keeps its mean, which is more accurate.
         sizes, scale = held @ few_weights, few_weights.sum() / everything
-        for part, share, size, misfit in zip(model, np.exp(joint.T - scores) * weights, sizes, misfits):
-            mine = share > 1e-3 * weights
-            if mine.sum() > 3 and misfit + max(share.sum() * scale - size, 0) > _SUSPECT * size:
-                part[0] = guarded_centre(z[mine], share[mine], anchors)
-        self._keep(frame, model, float(scores.min()))
-
-
-def _moments(z: Floats, weights: Floats) -> Floats:
-    weights = weights + 1e-300
-    mean = weights @ z / weights.sum()
-    covariance = ((z - mean).T * weights) @ (z - mean) / weights.sum()
-    return loop.new_model(mean[None, None], covariance, weights.sum())
+        shares, around = np.exp(joint.T - scores) * weights, _within(model, z, _AROUND * reach) | inside
+        for part, share, near, size, misfit in zip(model, shares, around, sizes, misfits):
+            near &= share > 1e-3 * weights
+            mine = near & inside
+            suspect = misfit + max(share[near].sum() * scale - size, 0) > _SUSPECT * size
+            if mine.sum() > 3:
+                guess, moved = guarded_centre(z[mine], share[mine], anchors, suspect)
+                part[0] = centre_by_parts(z[near], share[near], guess, anchors, rng) if moved else guess
+        self._keep(frame, model, float(scores[inside].min()))
 
 
 def _within(model: Floats, z: Floats, reach: float) -> np.ndarray:
@@ -137,8 +139,13 @@ def _nearest(
     odds = np.exp(joint - joint.max(axis=0))
     inside = _within(likely, z, 1.3 * reach)  # a trimmed fit is a little narrow
     cover[:k] = odds * inside / np.maximum((odds * inside).sum(axis=0), 1e-300)
-    misfits, anchors = np.zeros(room), np.empty((chains, d))
-    scratch = (np.zeros((5, d, d)), np.empty((blobs.WORK_ROWS, max(n, d, chains))), np.empty(n + 1, np.int64), np.empty((4, 128)))
+    misfits, anchors = np.zeros((room, 2)), np.empty((chains, d))
+    scratch = (
+        np.zeros((5, d, d)),
+        np.empty((blobs.WORK_ROWS, max(n, d, chains))),
+        np.empty(n + 1, np.int64),
+        np.empty((4, 128)),
+    )
     count, marks = blobs.grow(
         np.array(z.T, order="C"), np.array(weights), k, reach, rng.random(chains), k, cover, np.empty((room, d)),
         misfits, anchors, *scratch,
@@ -147,10 +154,12 @@ def _nearest(
     worlds = []
     for price in (-1.0, 1.0, 4.0):
         chosen = np.arange(k)
-        distance = blobs.choose(cover[:count], weights.astype(np.float32), misfits, price, chosen, np.empty(n, np.float32))
+        distance = blobs.choose(
+            cover[:count], weights.astype(np.float32), misfits, price, chosen, np.empty(n, np.float32)
+        )
         worlds.append((distance, chosen))
     distance, chosen = min(worlds[1:], key=lambda world: world[0])
     # Where clusters overlap, many worlds are about as near, and likelihood is the better judge.
     if worlds[0][0] <= distance + 1 + 0.3 * math.sqrt((cover[:k] @ weights).min()):
         distance, chosen = worlds[0]
-    return cover[chosen].astype(np.float64), misfits[chosen], anchors[:marks], distance
+    return cover[chosen].astype(np.float64), misfits[chosen, 0], anchors[:marks], distance

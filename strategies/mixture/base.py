@@ -53,7 +53,9 @@ class EMLoop(Mixture):
         """How this defender weighs a point."""
         return plain
 
-    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
+    def _finish(
+        self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats
+    ) -> tuple[Floats, Method]:
         """A last word on the finalists, best first, and on the method that finishes them."""
         return model, method
 
@@ -133,7 +135,9 @@ class EMLoop(Mixture):
             rng = self._rng()
             few, few_weights = sample_rows(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
             if means is None:
-                model = starts.drawn(frame.inside(few), few_weights, k, self._start_trims(method, len(few)), rng)
+                model = starts.drawn(
+                    frame.inside(few), few_weights, k, self._start_trims(method, len(few)), rng
+                )
             else:
                 model = starts.around(frame.inside(few), few_weights, frame.inside(means), method.trim)
         else:
@@ -141,7 +145,9 @@ class EMLoop(Mixture):
         if shares is not None:
             model[:, :, -1, 0] = shares
         if covariances is not None:
-            model[:, :, 1 : d + 1] = covariances[:, frame.columns[:, None], frame.columns] / np.outer(frame.scale, frame.scale)
+            model[:, :, 1 : d + 1] = covariances[:, frame.columns[:, None], frame.columns] / np.outer(
+                frame.scale, frame.scale
+            )
         if len(model) > 1:
             model = self._race(data if few is X else frame.blocks(few, few_weights), model, method, few is X)
 
@@ -177,7 +183,9 @@ class EMLoop(Mixture):
         model = model[np.argsort(-fits.objective, kind="stable")[: self._heat[1]]]
         if whole_data:
             return model
-        return model[[loop.run(data, model, method, int(self.max_iter), self.tol, bars=False).objective.argmax()]]
+        return model[
+            [loop.run(data, model, method, int(self.max_iter), self.tol, bars=False).objective.argmax()]
+        ]
 
 
 @dataclass(repr=False, eq=False)
@@ -200,7 +208,9 @@ class RobustLoop(EMLoop):
         return float(fits.cutoffs[best, 0])
 
 
-def sample_rows(X: Floats, weights: Floats | None, size: int, k: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def sample_rows(
+    X: Floats, weights: Floats | None, size: int, k: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """The rows that the starts are drawn from and raced on: all of them, if they are few."""
     if len(X) > size:
         few, few_weights, _ = merge_rows(X[spread_sample(len(X), weights, size, rng)], np.ones(size))

@@ -2,7 +2,8 @@
 
 A candidate is a set of points. Its *misfit* is how many of them, at least, would have to change for the set
 to be Gaussian. A world of K candidates is max(points left out, sum of misfits) changes from the data, since
-one replaced point can both leave a wrong place and fill a gap.
+one replaced point can both leave a wrong place and fill a gap. *Strays*, the misfits far out in a tail, count
+as left out too. `misfits` has a column for each.
 """
 
 import math
@@ -68,27 +69,29 @@ def _describe(z: Floats, w: Floats, mean: Floats, square: Floats, q: Floats, row
 
 
 @helper
-def _excess(bins: Floats, total: float, middle: float, sigma: float) -> float:
-    """The weight that stands above a normal curve, less what sampling explains. Units are fine bins."""
+def _excess(bins: Floats, total: float, middle: float, sigma: float) -> tuple[float, float]:
+    """The weight above a normal curve, less what sampling explains, and its strays. Units are fine bins."""
     for b in range(_COARSE + 2):
         bins[1, b] = 0.0
     for b in range(_FINE):  # shared between two bins, so that rounded data does not look lumpy
         at = min(max((b + 0.5 - middle) / (sigma * _STEP) + _COARSE / 2, 0.0), _COARSE + 0.0)
         bins[1, int(at)] += bins[0, b] * (int(at) + 1 - at)
         bins[1, int(at) + 1] += bins[0, b] * (at - int(at))
-    excess = 0.0
+    excess = strays = 0.0
     for b in range(_COARSE + 1):
         expected = total * bins[2, b]
         over = max(bins[1, b] - expected, 0.0)
-        excess += math.sqrt(max(over * over - _NOISE * (2 / 3 * expected + 0.2), 0.0))
-    return excess
+        over = math.sqrt(max(over * over - _NOISE * (2 / 3 * expected + 0.2), 0.0))
+        excess += over
+        strays += over if abs(b - _COARSE / 2) * _STEP > 3.2 else 0.0
+    return excess, strays
 
 
 @helper
 def _misfit_along(
     z: Floats, w: Floats, members: Ints, size: int, total: float, mean: Floats, square: Floats, toward: Floats,
     solve: bool, row: Floats, bins: Floats,
-) -> float:  # fmt: skip
+) -> tuple[float, float]:  # fmt: skip
     """The misfit of one projection: on `toward`, or with `solve` on the one that best tells it from the mean."""
     d, n = z.shape
     for j in range(d if solve else 0):
@@ -107,7 +110,7 @@ def _misfit_along(
     for i in range(n):
         variance += w[i] * row[i] * row[i]
     if not 1e-200 < variance < 1e300:
-        return 0.0
+        return 0.0, 0.0
     scale = _FINE / 8 / math.sqrt(variance / total)
     for b in range(_FINE):
         bins[0, b] = 0.0
@@ -122,17 +125,18 @@ def _misfit_along(
         below += bins[0, b]
     # The nearer of two normal curves: one by moments, and one by quartiles, which stray points do not widen.
     robust = _excess(bins, total, bins[3, 1], max((bins[3, 2] - bins[3, 0]) / 1.349, 2.0))
-    return min(robust, _excess(bins, total, _FINE / 2, _FINE / 8))
+    plain = _excess(bins, total, _FINE / 2, _FINE / 8)
+    return robust if robust[0] < plain[0] else plain
 
 
 @helper
 def _misfit(
     z: Floats, w: Floats, total: float, mean: Floats, square: Floats, anchors: Floats, first: int, end: int,
-    own: bool, work: Floats, members: Ints, bins: Floats,
-) -> float:  # fmt: skip
-    """The largest misfit towards the anchors inside the set; with `own`, along its skew and long axis too."""
+    own: bool, work: Floats, members: Ints, bins: Floats, worst: Floats,
+) -> None:  # fmt: skip
+    """Raise `worst` to the misfit towards each anchor in the set; with `own`, along its skew and long axis too."""
     d, n = z.shape
-    size, worst, toward = 0, 0.0, square[4, 0]
+    size, toward = 0, square[4, 0]
     for i in range(n):
         members[size] = i
         size += w[i] > 1e-3
@@ -163,10 +167,10 @@ def _misfit(
                 length += entry * entry
             if not 0.1 < length < 25 + 2 * d:
                 continue
-        worst = max(worst, _misfit_along(z, w, members, size, total, mean, square, toward, a != first - 2, work[2], bins))
+        found = _misfit_along(z, w, members, size, total, mean, square, toward, a != first - 2, work[2], bins)
+        worst[0], worst[1] = max(worst[0], found[0]), max(worst[1], found[1])
         if d == 1:
             break
-    return worst
 
 
 @kernel
@@ -184,7 +188,9 @@ def grow(
     count, marks, unexplained = given, 0, 0.0
     for b in range(_COARSE + 1):
         t = (b - _COARSE / 2) * _STEP
-        bins[2, b] = _STEP * math.exp(-0.5 * t * t / (1 + _STEP**2 / 6)) / math.sqrt(2 * math.pi * (1 + _STEP**2 / 6))
+        bins[2, b] = (
+            _STEP * math.exp(-0.5 * t * t / (1 + _STEP**2 / 6)) / math.sqrt(2 * math.pi * (1 + _STEP**2 / 6))
+        )
     for i in range(n):
         open_[i] = weights[i]
         unexplained += weights[i]
@@ -228,11 +234,12 @@ def grow(
                 break
             for i in range(n):
                 cover[count, i] = w[i] > 0
-            misfits[count] = _misfit(z, w, total, means[count], square, means, max(first, count - 2), count, True, work, members, bins)
-            if settled < 0 or (misfits[count] < 0.06 * total and w[seed] > 0):
+            own, recent = misfits[count], max(first, count - 4)
+            _misfit(z, w, total, means[count], square, means, recent, count, True, work, members, bins, own)
+            if settled < 0 or (own[0] < 0.06 * total and w[seed] > 0):
                 settled = count
             count += 1
-            if misfits[count - 1] > 0.3 * total and misfits[count - 1] > 2 * before and count - first > 1:
+            if own[0] > 0.3 * total and own[0] > 2 * before and count - first > 1:
                 break  # it has swallowed a neighbour
             before, limit = total, reach * (1 + 2 * (d + 2) / total)
             for i in range(n):
@@ -253,8 +260,7 @@ def grow(
             total += w[i]
         if total > 0 and (c < given or total > 3 * start):
             _describe(z, w, best, square, q, row)
-            found = _misfit(z, w, total, best, square, anchors, 0, marks, c < given, work, members, bins)
-            misfits[c] = max(misfits[c], found)
+            _misfit(z, w, total, best, square, anchors, 0, marks, c < given, work, members, bins, misfits[c])
     return count, marks
 
 
@@ -277,12 +283,13 @@ def choose(
     """
     clusters, distance, unchanged = len(chosen), np.inf, 0
     for turn in range(8 * clusters):
-        slot, greedy, misfit = turn % clusters, turn < clusters and price >= 0, 0.0
+        slot, greedy, misfit, strays = turn % clusters, turn < clusters and price >= 0, 0.0, 0.0
         for i in range(len(gaps)):
             gaps[i] = 1
         for other in range(slot if greedy else clusters):
             if other != slot:
-                misfit += misfits[chosen[other]]
+                misfit += misfits[chosen[other], 0]
+                strays += misfits[chosen[other], 1]
                 for i in range(len(gaps)):
                     gaps[i] -= cover[chosen[other], i]
         least, before = np.inf, distance
@@ -292,7 +299,7 @@ def choose(
                 taken |= other != slot and chosen[other] == c
             if taken:
                 continue
-            left, wrong = _left_out(gaps, weights, cover, c), misfit + misfits[c]
+            left, wrong = _left_out(gaps, weights, cover, c) + strays + misfits[c, 1], misfit + misfits[c, 0]
             cost = left + price * wrong if greedy else max(left, wrong) + 0.05 * min(left, wrong)
             if cost < least:
                 least, chosen[slot] = cost, c

@@ -48,7 +48,9 @@ class Mixture(DensityMixin, BaseEstimator):
                 X, weights = X[weights > 0], weights[weights > 0]
         self._fit(X, weights, merged=False)
         if not self.converged_ and getattr(self, "tol", 0) > 0:
-            warnings.warn("the best start did not converge; raise max_iter or tol", ConvergenceWarning, stacklevel=2)
+            warnings.warn(
+                "the best start did not converge; raise max_iter or tol", ConvergenceWarning, stacklevel=2
+            )
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Ints:
@@ -99,7 +101,9 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def _log_joint(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return log_joint(self._model, self._frame.inside(validate_data(self, X, dtype=np.float64, reset=False)))
+        return log_joint(
+            self._model, self._frame.inside(validate_data(self, X, dtype=np.float64, reset=False))
+        )
 
     def _inlier_score(self, joint: Floats) -> Floats:
         return np.logaddexp.reduce(joint, axis=1)
@@ -141,7 +145,9 @@ class Mixture(DensityMixin, BaseEstimator):
             part[0] + np.linalg.solve(part[d + 1 : -1], rng.standard_normal((d, size))).T
             for part, size in zip(self._model, sizes)
         ]
-        return self._frame.centre + np.concatenate(z) @ self._frame.basis, np.repeat(np.arange(len(sizes)), sizes)
+        return self._frame.centre + np.concatenate(z) @ self._frame.basis, np.repeat(
+            np.arange(len(sizes)), sizes
+        )
 
 
 def log_joint(model: Floats, z: Floats) -> Floats:

@@ -63,7 +63,12 @@ def frame_of(X: Floats, weights: Floats | None, clusters: int, per_column: bool)
     if per_column:
         return frame
     common = math.exp(frame.log_volume / len(frame.scale))
-    return Frame(frame.columns, frame.centre, np.full_like(frame.scale, common), frame.basis * (common / frame.scale[:, None]))
+    return Frame(
+        frame.columns,
+        frame.centre,
+        np.full_like(frame.scale, common),
+        frame.basis * (common / frame.scale[:, None]),
+    )
 
 
 def _quantiles(X: Floats, weights: Floats | None) -> Floats:
@@ -96,7 +101,9 @@ def _local_spread(quantiles: Floats, clusters: int) -> Floats:
     step = max(len(quantiles) // (4 * clusters), 1)
     widths = np.sort(quantiles[step:] - quantiles[:-step], axis=0)
     empty = (widths == 0).sum(axis=0)
-    return widths[np.minimum(empty + (len(widths) - empty) * 2 // 5, len(widths) - 1), np.arange(widths.shape[1])]
+    return widths[
+        np.minimum(empty + (len(widths) - empty) * 2 // 5, len(widths) - 1), np.arange(widths.shape[1])
+    ]
 
 
 def _without_dependent(X: Floats, frame: Frame) -> Frame:

@@ -73,7 +73,15 @@ def discarded(total: float, share: float) -> float:
     return total * share
 
 
-def run(data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, threads: int = 1, bars: bool = True) -> Fits:
+def run(
+    data: Blocks,
+    model: Floats,
+    method: Method,
+    max_iter: int,
+    tol: float,
+    threads: int = 1,
+    bars: bool = True,
+) -> Fits:
     """Iterate each start in `model`, in place, until its mean objective changes by less than `tol`."""
     x, weights = data.x, data.weights
     starts, k, _, d = model.shape
@@ -91,7 +99,19 @@ def run(data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, 
     work, threads = np.empty((k + 2, max(k, d), d)), min(threads, chunks)
     scratch = [np.zeros((2 * k + d + 8, x.shape[2])) for _ in range(threads)]
     ratio, floor = float(method.ratio), float(method.floor)
-    e_step = (x, weights, model, heights, active, method.hard, method.shape >= kernel.DIAG, rule, cutoffs, scores, parts)
+    e_step = (
+        x,
+        weights,
+        model,
+        heights,
+        active,
+        method.hard,
+        method.shape >= kernel.DIAG,
+        rule,
+        cutoffs,
+        scores,
+        parts,
+    )
     m_step = (sums, model, heights, active, method.shape, ratio, floor, float(method.most_noise), float(method.noise),
               float(tol), history, work)  # fmt: skip
 
@@ -100,7 +120,14 @@ def run(data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, 
 
         def cover(score_only: bool) -> None:
             others = pool and [
-                pool.submit(kernel.sweep, *e_step, score_only, scratch[t], chunks * t // threads, chunks * (t + 1) // threads)
+                pool.submit(
+                    kernel.sweep,
+                    *e_step,
+                    score_only,
+                    scratch[t],
+                    chunks * t // threads,
+                    chunks * (t + 1) // threads,
+                )
                 for t in range(1, threads)
             ]
             kernel.sweep(*e_step, score_only, scratch[0], 0, chunks // threads)

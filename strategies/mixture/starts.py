@@ -5,6 +5,8 @@ import numpy as np
 from advgame.arrays import Floats, Ints
 from advgame.jit import allocating, helper
 
+from .loop import new_model
+
 _TRIALS = 3
 _LLOYD_STEPS = 3
 _BINS = 2048
@@ -107,7 +109,9 @@ def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints
                 held, prior = model[s, k, -1, 0], 1e-3 * total / components
                 for j in range(d):
                     if step == steps[s]:
-                        model[s, k, 1 + j, j] = (model[s, k, 1 + j, j] + prior * spread / (total * d)) / (held + prior)
+                        model[s, k, 1 + j, j] = (model[s, k, 1 + j, j] + prior * spread / (total * d)) / (
+                            held + prior
+                        )
                     elif held > 0:
                         model[s, k, 0, j] += shift[k, j] / held
                 model[s, k, -1, 0] = (held + prior) / (1.001 * total)
@@ -129,3 +133,12 @@ def around(z: Floats, weights: Floats, means: Floats, trim: float) -> Floats:
     amounts, steps = np.full(1, trim * weights.sum()), np.zeros(1, np.int64)
     _start(np.array(z.T, order="C"), np.array(weights), np.empty((1, 1, 0)), amounts, steps, model)
     return model
+
+
+def of_groups(z: Floats, weights: Floats) -> Floats:
+    """One start, with the moments of each row of `weights`."""
+    weights = weights + 1e-300
+    totals = weights.sum(axis=1)
+    means = weights @ z / totals[:, None]
+    covariances = [((z - mean).T * w) @ (z - mean) / total for mean, w, total in zip(means, weights, totals)]
+    return new_model(means[None], np.array(covariances), totals / totals.sum())

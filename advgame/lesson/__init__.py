@@ -1,0 +1,1 @@
+"""The L = K lesson, for a terminal and as a page."""

@@ -1,0 +1,151 @@
+"""The lesson's figures, for one histogram. The terminal and the page only show them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import limits
+from ..arrays import level
+from ..board import Board
+from ..overpower import Overpower
+from ..rules import Rules
+from ..words import count, figure
+from ..worlds import Proof, two_worlds
+
+MOST_BARS = 12
+_MOST_FRAMES = 200
+
+NOT_CLAIMED = (
+    "It does not say that every defender fails on every data set. It fails in one of the two worlds, and may be "
+    "lucky in yours.",
+    "It does not say that the attack is hard to notice. You may well see that something is wrong; you cannot "
+    "tell which world it came from.",
+    "It does not say that a defender is safe below the bound. Top-K is, with no spread. Plain EM falls to one point.",
+    "It says nothing against a defender who knows more than the data, such as where the clusters should be.",
+)
+
+
+class Frame(NamedTuple):
+    """Histogram cutting with all of a budget. The victims are cut to `water`."""
+
+    budget: int
+    lost: int
+    counts: list[int]
+    water: int
+    steps: list[tuple[int, int]]
+
+
+class World(NamedTuple):
+    counts: list[int]
+    true: list[int]
+    moved: int
+    survivors: int
+
+
+class Twins(NamedTuple):
+    """A proof, in bars. `listed` is the defender's answer in words."""
+
+    budget: int
+    shown: list[int]
+    worlds: list[World]
+    listed: str
+
+
+class Lesson:
+    """Bars are numbered from 1. After the teacher's come enough empty ones for every attack."""
+
+    def __init__(self, counts: list[int], clusters: int | None) -> None:
+        limits.require(len(counts), MOST_BARS, "bars", "give fewer, so that a class can read them")
+        self.board = Board.from_counts(counts, clusters)
+        self.clusters = self.board.clusters
+        self.true: list[int] = self.board._homes.tolist()
+        self.counts = [*counts, *[0] * max(2 * self.clusters - len(counts), 1)]
+        self.runners_up = len(counts) > self.clusters
+        self.smallest = int(self.board.sizes.min())
+        self.limit = self.price(1)
+
+    def _overpower(self, **rules: Any) -> Overpower:
+        return Overpower(self.board.sizes, np.delete(self.board.counts, self.true), Rules(**rules))
+
+    def price(self, lost: int, **rules: Any) -> int:
+        """The fewest points that cost top-K this many clusters."""
+        return self._overpower(**rules).cost(lost)
+
+    def frame(self, budget: int) -> Frame:
+        exact, counts = self._overpower(), np.array(self.counts)
+        lost = exact.most(budget)
+        order = np.argsort(-counts, kind="stable")
+        victims = order[: self.clusters][::-1][: max(lost, 1)]
+        challengers = order[self.clusters :][: len(victims)]
+        spent = min(budget, int(counts[victims].sum()))
+        counts[victims] -= level(spent, counts[victims])
+        # Filling the lowest bars first is cutting, upside down.
+        counts[challengers] += level(spent, counts.max() + spent - counts[challengers])
+        return Frame(budget, lost, counts.tolist(), int(counts[victims].max()), exact.bisect(budget))
+
+    def cheapest(self) -> list[Frame]:
+        """The cheapest attack on 1, 2, ... K clusters."""
+        return [self.frame(self.price(k)) for k in range(1, self.clusters + 1)]
+
+    def frames(self) -> list[Frame]:
+        """Budgets up to the price of every cluster, with those on both sides of each loss."""
+        prices = [self.price(k) for k in range(1, self.clusters + 1)]
+        budgets = {prices[-1] * i // _MOST_FRAMES for i in range(_MOST_FRAMES + 1)}
+        return [
+            self.frame(m) for m in sorted(budgets | {max(p - less, 0) for p in prices for less in (0, 1)})
+        ]
+
+    def price_of_keep(self) -> list[tuple[int, int]]:
+        return [(self.clusters - k + 1, self.price(k)) for k in range(1, self.clusters + 1)]
+
+    def price_of_list(self) -> list[tuple[int, int]]:
+        return [(size, self.price(1, list_size=size)) for size in range(self.clusters, self.clusters + 6)]
+
+    def twins(self, defender: Any) -> Twins:
+        proof = two_worlds(self.board, defender)
+        shown = np.zeros(len(proof.worlds[0].counts), np.int64)
+        shown[proof.points[:, 0].astype(np.int64)] = proof.counts
+        worlds = [
+            World(world.counts.tolist(), world._homes.tolist(), move.cost, kept)
+            for world, move, kept in zip(proof.worlds, proof.moves, proof.survivors)
+        ]
+        return Twins(proof.budget, shown.tolist(), worlds, _listed(proof))
+
+    def exercises(self) -> list[tuple[str, str]]:
+        """Five questions, each with its answer."""
+        k, half = self.clusters, (self.price(1) + self.price(self.clusters)) // 2 + 1
+        rival = "the best runner-up" if self.runners_up else "an empty bar"
+        prices = ", ".join(figure(price) for _, price in self.price_of_keep())
+        return [
+            (
+                "What is the fewest replaced points that costs top-K a cluster, if ties go to the adversary?",
+                f"{figure(self.limit)}. Each point moved from the smallest cluster to {rival} closes their gap by 2.",
+            ),
+            (
+                "And if ties go to the defender?",
+                f"{figure(self.price(1, ties='defender'))}. Drawing level is no longer enough: {rival} must pass it.",
+            ),
+            (
+                "The adversary may only add points. How many does it need now?",
+                f"{figure(self.price(1, threat='add'))}. An added point raises a rival and cuts nothing, so it "
+                "closes the gap by only 1.",
+            ),
+            (
+                f"How many clusters survive {count(half, 'replaced point')}?",
+                f"{k - self._overpower().most(half)} of {k}. The prices of losing one cluster, and then each "
+                f"one more, are {prices}.",
+            ),
+            (
+                f"The defender may list {k + 1} bars. What does a break cost, and how many worlds does the proof need?",
+                f"{figure(self.price(1, list_size=k + 1))}, since two rivals must now reach the smallest cluster. "
+                f"The proof needs 3 worlds, which have {k + 2} true places between them.",
+            ),
+        ]
+
+
+def _listed(proof: Proof) -> str:
+    places = sorted(proof.centres[:, 0] + 1)
+    bars = [
+        f"bar {p:.0f}" if abs(p - round(p)) < 1e-11 else f"a place off the bars ({p:.6g})" for p in places
+    ]
+    return ", ".join(bars) or "nothing"

@@ -1,0 +1,32 @@
+"""The lesson as one page that works offline."""
+
+from typing import Any
+
+from ..pages import fill_template
+from ..specs import label_of
+from . import spread
+from .facts import NOT_CLAIMED, Lesson
+
+
+def lesson_page(lesson: Lesson, defender: Any) -> str:
+    twins = lesson.twins(defender)
+    facts = {
+        "clusters": lesson.clusters,
+        "counts": lesson.counts,
+        "true": lesson.true,
+        "cheapest": [frame._asdict() for frame in lesson.cheapest()],
+        "frames": [frame._asdict() for frame in lesson.frames()],
+        "shown": twins.shown,
+        "worlds": [world._asdict() for world in twins.worlds],
+    }
+    return fill_template(
+        "advgame.lesson",
+        "lesson.html",
+        lesson=lesson,
+        facts=facts,
+        twins=twins,
+        defender=label_of(defender),
+        scenes=spread.scenes(),
+        sizes=spread.SIZES,
+        not_claimed=NOT_CLAIMED,
+    )
