@@ -35,7 +35,7 @@ def as_floats(what: str, values: Any) -> Floats:
 
 def as_points(what: str, values: Any) -> Floats:
     """Rows of coordinates. A flat list is points on a line."""
-    shape = getattr(values, "shape", None) or (0,)
+    shape: tuple[int, ...] = getattr(values, "shape", None) or (0,)
     require_shape(shape[0], shape[1] if len(shape) > 1 else 1)
     array = as_floats(what, values)
     if array.ndim == 1:
@@ -68,9 +68,7 @@ def as_counts(what: str, values: Any, most: int = limits.POINTS) -> Ints:
         if bad.any():
             raise InputError(f"{what} must be whole numbers of at least 0, not {quoted(array[bad][0])}")
     if array.sum(dtype=np.float64) > most:
-        raise InputError(
-            f"{what} add up to more than the limit of {most:,} and could overflow; scale them down"
-        )
+        raise InputError(f"{what} add up to more than the limit of {most:,} and could overflow; scale them down")
     return array.astype(np.int64)
 
 

@@ -34,9 +34,7 @@ class Audit(Break):
     def __str__(self) -> str:
         weakest = [f"The weakest cluster is {self.weakest}."] if self.weakest else []
         own = ["With no labels, this is the stability of its own clustering."] * (self.measure == "stability")
-        return "\n".join(
-            [self.summary, *weakest, *own, *(f"Warning: {warning}" for warning in self.warnings)]
-        )
+        return "\n".join([self.summary, *weakest, *own, *(f"Warning: {warning}" for warning in self.warnings)])
 
     @property
     def changes(self) -> Any:
@@ -89,9 +87,7 @@ def audit(
     columns = [str(name) for name in X.columns] if hasattr(X, "columns") else None
     defender, measure = as_defender(clusterer), "stability" if labels is None else "recovery"
     if labels is None:
-        labels = own_labels(
-            defender, points, np.ones(len(points), np.int64), None, whole("seed", seed), columns
-        )
+        labels = own_labels(defender, points, np.ones(len(points), np.int64), None, whole("seed", seed), columns)
     board = replace(Board.from_points(points, labels), columns=columns)
     adversary = Registry().build("adversary", {"use": "auto", "effort": effort})
     found = breaking_budget(
@@ -100,10 +96,8 @@ def audit(
 
     move = found.round.move if found.round and found.budget else None
     positions = [] if move is None or move.rows is None else np.repeat(move.rows, move.counts).tolist()
-    values = (
-        points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
-    )
-    index = getattr(X, "index", None)
+    values = points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
+    index: Any = getattr(X, "index", None)
     rows = index[positions].tolist() if hasattr(index, "tolist") else positions
     weakest = None
     if found.round:
@@ -122,10 +116,6 @@ def _vet(frame: Any) -> list[str]:
     table = pd.DataFrame({str(name): np.asarray(frame[name]) for name in frame.columns})
     for name, column in table.items():
         if column.dtype.kind in "mM" or pd.to_numeric(column.dropna(), errors="coerce").isna().any():
-            raise InputError(
-                f"column {quoted(name)} does not hold numbers; drop it, or pass labels={quoted(name)}"
-            )
+            raise InputError(f"column {quoted(name)} does not hold numbers; drop it, or pass labels={quoted(name)}")
     reasons = {name: excuse(table, name, table.shape[1]) for name in table}
-    return [
-        f"column {name!r} is used as a feature, but looks like {why}" for name, why in reasons.items() if why
-    ]
+    return [f"column {name!r} is used as a feature, but looks like {why}" for name, why in reasons.items() if why]

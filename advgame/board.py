@@ -42,9 +42,7 @@ class Board:
             if max(np.abs(self.points).max(), np.abs(self.centres).max()) > _FARTHEST:
                 raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
             if self.flat and len(np.unique(self.centres, axis=0)) < self.clusters:
-                raise InputError(
-                    "two clusters have no spread and the same centre; merge them or add a column"
-                )
+                raise InputError("two clusters have no spread and the same centre; merge them or add a column")
 
     def __repr__(self) -> str:
         return f"Board({self.total:,} points, {self.points.shape[1]} dimensions, {self.clusters} clusters)"
@@ -191,17 +189,13 @@ def _encode(labels: Any, counts: Ints, rows: int) -> tuple[Ints, list[str]]:
     if values.shape != (rows,) or counts.shape != (rows,):
         raise InputError(f"labels and counts need one entry for each of the {rows:,} rows of X")
     if values.dtype.kind in "OUS":
-        missing = np.array(
-            [v is None or (not isinstance(v, str) and str(v) in ("nan", "<NA>")) for v in values]
-        )
+        missing = np.array([v is None or (not isinstance(v, str) and str(v) in ("nan", "<NA>")) for v in values])
         values = values.astype(str)
         background = np.isin(values, ("-1", "-1.0"))
     else:
         missing, background = values != values, values == -1
     if missing.any():
-        raise InputError(
-            f"the label at index {missing.argmax()} is missing; give background rows the label -1"
-        )
+        raise InputError(f"the label at index {missing.argmax()} is missing; give background rows the label -1")
     inside = ~background & (counts > 0)
     if not inside.any():
         raise InputError("no row belongs to a cluster; at least one needs a label other than -1")

@@ -19,9 +19,7 @@ from .referee import Grouping, View
 from .rules import Rules
 from .scoring import group_means
 
-_REPEAT_UP_TO = (
-    100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
-)
+_REPEAT_UP_TO = 100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
 
 
 @cache
@@ -61,9 +59,7 @@ class Clusterer:
 
     @property
     def _weighs(self) -> bool:
-        return not isinstance(self._estimator, Pipeline) and has_fit_parameter(
-            self._estimator, "sample_weight"
-        )
+        return not isinstance(self._estimator, Pipeline) and has_fit_parameter(self._estimator, "sample_weight")
 
     def defend(self, view: View) -> Floats | Grouping:
         groups, centres = self.cluster(view)
@@ -80,9 +76,7 @@ class Clusterer:
         pins = model.get_params()
         own = view.seed == self.random_state
         settings: dict[str, Any] = dict.fromkeys(self._cached)
-        settings |= {
-            name: view.seed for name in self._seeded if not (own and isinstance(pins[name], Integral))
-        }
+        settings |= {name: view.seed for name in self._seeded if not (own and isinstance(pins[name], Integral))}
         model.set_params(**settings)
         if hasattr(last_step(model), "_seat"):  # one of ours, at the end of a pipeline
             last_step(model)._seat(view)
@@ -99,11 +93,7 @@ class Clusterer:
         # One thread, because the order of a parallel sum changes the result's last bits.
         with warnings.catch_warnings(), np.errstate(all="ignore"), _pools().limit(limits=1):
             warnings.simplefilter("ignore")
-            labels = (
-                model.fit_predict(X, sample_weight=view.counts.astype(float))
-                if weighted
-                else model.fit_predict(X)
-            )
+            labels = model.fit_predict(X, sample_weight=view.counts.astype(float)) if weighted else model.fit_predict(X)
             groups = np.asarray(labels, dtype=np.int64)[np.cumsum(copies) - 1]
             final = last_step(model)
             centres = getattr(final, "cluster_centers_", getattr(final, "means_", None))
@@ -117,9 +107,7 @@ def _in_input_units(pipeline: Pipeline, view: View, groups: Ints, centres: Float
     head = pipeline[:-1]
     if len(head) and hasattr(head, "inverse_transform") and not isinstance(pipeline[-1], Pipeline):
         back = np.asarray(head.inverse_transform(head.transform(view.points)))
-        if back.shape == view.points.shape and np.all(
-            np.abs(back - view.points) <= 1e-6 * np.ptp(view.points, axis=0)
-        ):
+        if back.shape == view.points.shape and np.all(np.abs(back - view.points) <= 1e-6 * np.ptp(view.points, axis=0)):
             return np.asarray(head.inverse_transform(centres))
     found = np.unique(groups[groups >= 0])
     groups[groups >= 0] = np.searchsorted(found, groups[groups >= 0])

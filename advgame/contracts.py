@@ -21,10 +21,7 @@ def _boards() -> Iterator[tuple[str, Board]]:
     labels = np.repeat([0, 1, 2], [30, 20, 14])
     yield "a histogram with runners-up", Board.from_counts([50, 30, 20, 12, 5], clusters=3)
     yield "points on a line", Board.from_points(10.0 * labels + rng.normal(size=64), labels)
-    yield (
-        "points in three dimensions",
-        Board.from_points(10 * np.eye(3)[labels] + rng.normal(size=(64, 3)), labels),
-    )
+    yield ("points in three dimensions", Board.from_points(10 * np.eye(3)[labels] + rng.normal(size=(64, 3)), labels))
 
 
 def _require(condition: bool, fault: str, case: str) -> None:
@@ -87,8 +84,6 @@ def check_adversary(adversary: Any) -> None:
             except StrategyError as error:
                 raise StrategyError(f"{error}, on {case} at a budget of {budget}") from error
             _require(
-                _alike(first, second),
-                "the same game gave two moves; draw from game.rng(), and keep no state",
-                case,
+                _alike(first, second), "the same game gave two moves; draw from game.rng(), and keep no state", case
             )
     _require(accepted > 0, "it refused to play", "every board")

@@ -18,9 +18,7 @@ def require_format(version: Any) -> None:
     if isinstance(version, bool) or not isinstance(version, int) or version < 1:
         raise InputError(f"format must be {FORMAT}, not {quoted(version)}")
     if version > FORMAT:
-        raise InputError(
-            f"its format is {quoted(version)}, and this release reads up to {FORMAT}; upgrade advgame"
-        )
+        raise InputError(f"its format is {quoted(version)}, and this release reads up to {FORMAT}; upgrade advgame")
 
 
 def require_shallow(value: Any, depth: int = 0) -> None:

@@ -1,12 +1,11 @@
 """The errors that users meet, and the checks that word them."""
 
 import difflib
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 
 class InputError(ValueError):
@@ -64,7 +63,7 @@ def whole(what: str, value: Any, low: int = 0, high: int = 2**62) -> int:
 
 
 def positive(what: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value < 1e150 or math.isnan(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < cast(float, value) < 1e150:
         raise InputError(f"{what} must be a positive number, not {quoted(value)}")
     return float(value)
 

@@ -90,9 +90,7 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(
-        f"{path}: cannot write it ({error.strerror}); make room or mend the path, and run again"
-    )
+    return InputError(f"{path}: cannot write it ({error.strerror}); make room or mend the path, and run again")
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -35,4 +35,5 @@ def allocating(function: F) -> F:
 
 def helper(function: F) -> F:
     """For calls from kernels only. It cannot allocate either."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(**options)(function))

@@ -74,9 +74,7 @@ def check(board: Board, rules: Rules, move: Move, budget: int) -> None:
     if move.points is None:
         return
     if move.points.shape[1] != board.points.shape[1]:
-        raise IllegalMove(
-            f"the move has {move.points.shape[1]} dimensions, the board {board.points.shape[1]}"
-        )
+        raise IllegalMove(f"the move has {move.points.shape[1]} dimensions, the board {board.points.shape[1]}")
     if rules.box and ((move.points < board._box[0]) | (move.points > board._box[1])).any():
         raise IllegalMove("the move leaves the data's box")
     if rules.radius is not None and (_lengths(move.points - _origins(board, move)) > rules.radius).any():

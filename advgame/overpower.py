@@ -79,9 +79,7 @@ def _need(runners: Ints, sums: Ints, places: int, level: int) -> int:
 
 
 @kernel
-def _water_level(
-    victims: Ints, v_sums: Ints, runners: Ints, r_sums: Ints, k: int, places: int, s: int
-) -> int:
+def _water_level(victims: Ints, v_sums: Ints, runners: Ints, r_sums: Ints, k: int, places: int, s: int) -> int:
     """The level h that minimises max(need, cut). Need rises with h and cut falls, so bisect."""
     low, high = 1, victims[k - 1] + s
     while low < high:

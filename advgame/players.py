@@ -1,19 +1,15 @@
 """Finding strategies by name. A file chooses only among code that the user has allowed."""
 
 import inspect
-import math
 import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
-
-import numpy as np
 
 from .errors import InputError, explained, located, quoted, unknown
 from .files import read_text
@@ -48,9 +44,7 @@ class Registry:
         classes = [cls for path, source in self.plugins for cls in _load_plugin(path, source)]
         found = {class_label(cls): cls for cls in classes if _plays(kind, cls)}
         for name in found.keys() & registered(kind).keys():
-            raise InputError(
-                f"a plugin's {kind} is called {name!r}, as an installed one is; rename the class"
-            )
+            raise InputError(f"a plugin's {kind} is called {name!r}, as an installed one is; rename the class")
         return found
 
     def find(self, kind: str, use: Any) -> type:
@@ -77,9 +71,7 @@ class Registry:
     def _import(self, kind: str, use: str) -> type:
         module, _, name = use.partition(":")
         if kind == "adversary":
-            raise InputError(
-                f"{quoted(use)} is not a registered adversary; supply its code with --plugin FILE.py"
-            )
+            raise InputError(f"{quoted(use)} is not a registered adversary; supply its code with --plugin FILE.py")
         if not self._allows(module):
             if module.partition(".")[0] == "sklearn":
                 raise unknown("scikit-learn module", module, _SKLEARN)
@@ -134,9 +126,7 @@ class Registry:
 
     def _steps(self, steps: Any) -> list[tuple[str, Any]]:
         if not isinstance(steps, list) or not steps:
-            raise InputError(
-                'steps must list tables, such as { use = "sklearn.preprocessing:StandardScaler" }'
-            )
+            raise InputError('steps must list tables, such as { use = "sklearn.preprocessing:StandardScaler" }')
         kinds = ["step"] * (len(steps) - 1) + ["defender"]
         return [(f"step{i}", self.build(kind, step)) for i, (kind, step) in enumerate(zip(kinds, steps))]
 
@@ -159,10 +149,7 @@ class Registry:
         """What identifies the code behind a spec, so that edited code never reuses a stored result."""
         cls = self.find(kind, spec.get("use"))
         package = sys.modules[cls.__module__.partition(".")[0]]
-        marks = [
-            cls.__module__,
-            str(getattr(package, "__version__", "")),
-        ]  # a plugin's module is named by its hash
+        marks = [cls.__module__, str(getattr(package, "__version__", ""))]  # a plugin's module is named by its hash
         path = getattr(sys.modules[cls.__module__], "__file__", None)
         if path and path.endswith(".py") and package.__name__ not in ("advgame", "sklearn"):
             marks.append(digest(read_text(Path(path))))

@@ -76,9 +76,7 @@ class Game:
         self, board: Board, defender: Any, rules: Rules, seed: int, keep: int | Iterable[int] | None = None
     ) -> None:
         if not isinstance(board, Board):
-            raise InputError(
-                "the board must be an advgame.Board; see Board.from_counts and Board.from_points"
-            )
+            raise InputError("the board must be an advgame.Board; see Board.from_counts and Board.from_points")
         self.board, self.defender, self.seed = board, defender, seed
         self.rules = rules_for(board, rules)
         self.keep = keeps_for(board, keep)
@@ -127,9 +125,7 @@ class Game:
     @property
     def _solved(self) -> bool:
         """Whether the limit is this very game's breaking budget."""
-        return (
-            self.board.flat and not self.rules.bounded and vars(type(self.defender)).get("_is_top_k", False)
-        )
+        return self.board.flat and not self.rules.bounded and vars(type(self.defender)).get("_is_top_k", False)
 
     @cached_property
     def _runners_up(self) -> Ints:
@@ -143,9 +139,7 @@ class Game:
     @cached_property
     def _overpower(self) -> Overpower:
         board, counts = self.board, self.board._merged[1]
-        return Overpower(
-            counts[board._homes] if board.flat else board.sizes, counts[self._runners_up], self.rules
-        )
+        return Overpower(counts[board._homes] if board.flat else board.sizes, counts[self._runners_up], self.rules)
 
     def _answer(self, data: moves.Corrupted, eta: float, seed: int) -> Floats | Grouping:
         board, places = self.board, self.rules.list_size or 0
@@ -195,9 +189,7 @@ class Game:
             score = scorer.centres(listed)
         survivors = int(np.count_nonzero(score.alive))
         alive, strain = frozen(score.alive), frozen(score.strain)
-        return Round(
-            budget, move.cost, survivors, eta, crash, attack, move, frozen(listed), alive, strain, board
-        )
+        return Round(budget, move.cost, survivors, eta, crash, attack, move, frozen(listed), alive, strain, board)
 
 
 def rules_for(board: Board, rules: Rules) -> Rules:

@@ -28,9 +28,7 @@ class Scorer:
         span = np.where(high > low, high - low, np.maximum((high - low).max(), 1e-100))
         variances = np.einsum("kjj->kj", board.covariances)
         # All that is forgiven along a direction of zero variance is rounding, whatever the tolerance.
-        rounding = 1e-12 * np.where(variances > 0, np.sqrt(variances), span) + 256 * _EPS * np.abs(
-            board.centres
-        )
+        rounding = 1e-12 * np.where(variances > 0, np.sqrt(variances), span) + 256 * _EPS * np.abs(board.centres)
         rounding = np.maximum(rounding / rules.tolerance, 1e-150)
         unit = np.sqrt(variances + rounding**2)
         shape = board.covariances / unit[:, :, None] / unit[:, None, :]
@@ -53,9 +51,7 @@ class Scorer:
             return np.where(reach.min(axis=0) <= 1, reach.argmin(axis=0), -1)
         items = len(board.counts)
         place = np.rint(listed[:, 0].clip(0, items - 1))
-        return np.where(
-            np.abs(listed[:, 0] - place) <= 1e-12 * items, board.labels[place.astype(np.int64)], -1
-        )
+        return np.where(np.abs(listed[:, 0] - place) <= 1e-12 * items, board.labels[place.astype(np.int64)], -1)
 
     def centres(self, listed: Floats) -> Score:
         """A cluster survives if it is matched, one to one, to a listed centre within the tolerance."""
@@ -118,9 +114,7 @@ class Scorer:
         saves = (hold > 0.5).any(axis=0)
         order = np.lexsort((~saves if self.rules.ties == "defender" else saves, -sizes[contenders]))[:places]
         best = hold[:, order].max(axis=1)
-        return Score(best > 0.5, 2 * (1 - best)), group_means(
-            data.points, data.counts, groups, contenders[order]
-        )
+        return Score(best > 0.5, 2 * (1 - best)), group_means(data.points, data.counts, groups, contenders[order])
 
 
 def group_means(points: Floats, counts: Ints, groups: Ints, wanted: Ints) -> Floats:
@@ -131,7 +125,7 @@ def group_means(points: Floats, counts: Ints, groups: Ints, wanted: Ints) -> Flo
 def match(edges: Bools, strain: Floats) -> Bools:
     """Which clusters (rows) a maximum bipartite matching pairs with a listed centre (columns)."""
     if edges.sum(axis=0).max() <= 1:  # no centre is wanted twice
-        return edges.any(axis=1)
+        return np.asarray(edges.any(axis=1))
     import networkx as nx
 
     # Whole numbers as nodes, the best-served cluster first, so that every run pairs the same ones.

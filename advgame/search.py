@@ -66,13 +66,7 @@ def play(board: Board, defender: Any, adversary: Any, budget: int, *, seed: int 
 
 
 def breaking_budget(
-    board: Board,
-    defender: Any,
-    adversary: Any = "auto",
-    *,
-    keep: int | None = None,
-    seed: int = 0,
-    **rules: Any,
+    board: Board, defender: Any, adversary: Any = "auto", *, keep: int | None = None, seed: int = 0, **rules: Any
 ) -> Break:
     """The smallest budget found at which fewer than `keep` clusters (by default K) survive."""
     adversary = as_adversary(adversary)
@@ -153,9 +147,7 @@ def conclude(game: Game, keep: int, defender: str, adversary: str) -> Break:
             held = sum(game._judge(played.move, played.budget, seed, "").survivors < keep for seed in seeds)
             rate = held / FRESH_SEEDS
             if rate < 1:
-                warnings.append(
-                    f"the break holds on only {held} of {FRESH_SEEDS} fresh seeds of the defender"
-                )
+                warnings.append(f"the break holds on only {held} of {FRESH_SEEDS} fresh seeds of the defender")
     summary = words.verdict(defender, budget, exact, keep, board.clusters, board.total, game.rules.threat)
     witness = None if played is None else witness_of(game, played, keep, defender, adversary)
     attack = witness.attack if witness and budget else None

@@ -35,9 +35,7 @@ def class_label(cls: type) -> str:
 
 
 def public_module(cls: type) -> str:
-    return (
-        ".".join(cls.__module__.split(".")[:2]) if cls.__module__.startswith("sklearn.") else cls.__module__
-    )
+    return ".".join(cls.__module__.split(".")[:2]) if cls.__module__.startswith("sklearn.") else cls.__module__
 
 
 @cache
@@ -57,7 +55,7 @@ def label_of(player: Any) -> str:
 def describe(player: Any) -> Spec:
     """A strategy as plain data: its name, and the parameters that differ from the defaults."""
     player = getattr(player, "_estimator", player)
-    cls = type(player)
+    cls: type = type(player)
     module = "plugin" if cls.__module__.startswith("advgame_plugin_") else public_module(cls)
     spec: Spec = {"use": _registered_name(cls) or f"{module}:{cls.__name__}"}
     if spec["use"] == PIPELINE:

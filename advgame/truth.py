@@ -11,17 +11,13 @@ from .referee import View
 from .search import defender_seed
 
 
-def own_labels(
-    clusterer: Any, points: Floats, counts: Ints, clusters: int | None, seed: int, columns: Any
-) -> Ints:
+def own_labels(clusterer: Any, points: Floats, counts: Ints, clusters: int | None, seed: int, columns: Any) -> Ints:
     """Each row's cluster, from the very input and seed that the defender gets in a clean round."""
     defender = as_defender(clusterer)
     rows, tally, place = merge_rows(points[counts > 0], counts[counts > 0])
     k = clusters or getattr(defender, "n_components", None)
     if k is None and not hasattr(defender, "cluster"):
-        raise InputError(
-            "without labels the number of clusters is unknown; set n_components, or give clusters"
-        )
+        raise InputError("without labels the number of clusters is unknown; set n_components, or give clusters")
     if k is not None and k > len(rows):
         raise InputError(f"{k} clusters are more than the {len(rows)} distinct rows; ask for fewer")
     view = View(frozen(rows), frozen(tally), k or 1, k or 1, 0.0, defender_seed(defender, seed))

@@ -100,10 +100,7 @@ class Witness:
         board, rows, rules = self.board, self.move.rows, asdict(self.rules)
         geometry = () if board.histogram else (board.points, board.centres, board.covariances)
         stored = _BoardFile(board.counts.tolist(), board.labels.tolist(), *map(_listed, geometry))
-        stored.names, stored.columns = (
-            board.names and list(board.names),
-            board.columns and list(board.columns),
-        )
+        stored.names, stored.columns = (list(part) if part else None for part in (board.names, board.columns))
         stored.row_numbers = _listed(board.row_numbers)
         document = _WitnessFile(
             format=FORMAT, kind="witness", version=VERSION, defender_name=self.defender_name,
@@ -139,15 +136,10 @@ class Witness:
         board = self.board
         if board.histogram:
             data = moves.apply(board, self.move)
-            write_csv(
-                Path(path), ["item", "count"], zip(map(board._item, data.points[:, 0]), data.counts.tolist())
-            )
+            write_csv(Path(path), ["item", "count"], zip(map(board._item, data.points[:, 0]), data.counts.tolist()))
             return
         columns = board.columns or [f"x{j + 1}" for j in range(board.points.shape[1])]
-        extras = [
-            name if name not in columns else f"advgame_{name}"
-            for name in ("label", "count", "row", "changed")
-        ]
+        extras = [name if name not in columns else f"advgame_{name}" for name in ("label", "count", "row", "changed")]
         write_csv(Path(path), [*columns, *extras], self._corrupted_rows())
 
     def _corrupted_rows(self) -> Iterator[list[Any]]:
@@ -156,20 +148,14 @@ class Witness:
         names = [*(board.name(k) for k in range(board.clusters)), -1]
         landed: dict[int, list[int]] = {}
         if move.points is not None:
-            for entry in np.flatnonzero(move.counts):
-                landed.setdefault(-1 if move.rows is None else int(move.rows[entry]), []).append(int(entry))
+            for entry in np.flatnonzero(move.counts).tolist():
+                landed.setdefault(-1 if move.rows is None else int(move.rows[entry]), []).append(entry)
         for row, left in [*enumerate(moves.untouched(board, move).tolist()), (-1, 0)]:
             label, number = (names[board.labels[row]], int(numbers[row])) if row >= 0 else (-1, "")
             if left:
                 yield [*board.points[row].tolist(), label, left, number, "no"]
             for entry in landed.get(row, ()):
-                yield [
-                    *np.asarray(move.points)[entry].tolist(),
-                    label,
-                    int(move.counts[entry]),
-                    number,
-                    "yes",
-                ]
+                yield [*np.asarray(move.points)[entry].tolist(), label, int(move.counts[entry]), number, "yes"]
 
 
 def _board_from(stored: _BoardFile) -> Board:
@@ -189,16 +175,12 @@ def _board_from(stored: _BoardFile) -> Board:
         covariances, d = as_floats("board.covariances", stored.covariances), points.shape[1]
         numbers = None if stored.row_numbers is None else as_counts("board.row_numbers", stored.row_numbers)
         found = (len(points), centres.shape, covariances.shape, len(stored.columns or range(d)))
-        if found != (len(counts), (k, d), (k, d, d), d) or (
-            numbers is not None and len(numbers) != len(counts)
-        ):
+        if found != (len(counts), (k, d), (k, d, d), d) or (numbers is not None and len(numbers) != len(counts)):
             raise InputError("the board's arrays differ in length")
         spread = np.sqrt(np.einsum("kjj->kj", covariances).clip(0, 1e202))
         if (np.abs(covariances) > 1.001 * spread[:, :, None] * spread[:, None, :]).any():
             raise InputError("board.covariances are not covariances")
-        board = Board(
-            points, counts, labels, centres, covariances, False, stored.names, stored.columns, numbers
-        )
+        board = Board(points, counts, labels, centres, covariances, False, stored.names, stored.columns, numbers)
         named = k
     if stored.names is not None and len(stored.names) != named:
         raise InputError(f"board.names must hold {named} names")

@@ -20,15 +20,11 @@ def percent(part: float, total: float) -> str:
 
 def plain(text: object, width: int = 10_000) -> str:
     """A user's text on one line, with no control characters, cut in the middle if it is too long."""
-    line = "".join(
-        "\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in " ".join(str(text).split())
-    )
+    line = "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in " ".join(str(text).split()))
     return line if len(line) <= width else line[: width * 2 // 3] + "…" + line[len(line) - width // 3 + 1 :]
 
 
-def verdict(
-    defender: str, budget: int | None, exact: bool, keep: int, clusters: int, points: int, threat: str
-) -> str:
+def verdict(defender: str, budget: int | None, exact: bool, keep: int, clusters: int, points: int, threat: str) -> str:
     """One breaking budget as a sentence."""
     lost = clusters - keep + 1
     if budget is None:
@@ -41,9 +37,7 @@ def verdict(
         loss = f"all {clusters:,} of its clusters"
     else:
         loss = f"{'one' if lost == 1 else figure(lost)} of its {clusters:,} clusters"
-    if exact or budget == 1:
-        bound = "no smaller budget can"
-    else:
-        bound = "this is an upper bound, and a smaller budget may do"
+    proved = exact or budget == 1
+    bound = "no smaller budget can" if proved else "this is an upper bound, and a smaller budget may do"
     moved = count(budget, f"{_VERBS[threat]} point")
     return f"{moved}, {percent(budget, points)} of the data, cost{'s' * (budget == 1)} {defender} {loss}; {bound}."

@@ -47,9 +47,7 @@ def two_worlds(
     Its list is scored as it stands, with no tie rule. A clusterer without centres lists its largest
     groups' means, and a defender that raises lists nothing.
     """
-    game = new_game(
-        board, defender, None, Rules(list_size=list_size, tolerance=tolerance), seed, keep=board.clusters
-    )
+    game = new_game(board, defender, None, Rules(list_size=list_size, tolerance=tolerance), seed, keep=board.clusters)
     places = game.rules.list_size or 0
     number = places - board.clusters + 2
     limits.require(number, _MOST_WORLDS, "worlds", "lower list_size")
@@ -106,9 +104,7 @@ def _shifted(game: Game, number: int) -> tuple[list[Board], list[Move]]:
         np.minimum(board._box[0], board.centres.min(axis=0)),
         np.maximum(board._box[1], board.centres.max(axis=0)),
     )
-    step = (
-        high - low + 3 * game.rules.tolerance * np.sqrt(np.einsum("kjj->kj", board.covariances).max(axis=0))
-    )
+    step = high - low + 3 * game.rules.tolerance * np.sqrt(np.einsum("kjj->kj", board.covariances).max(axis=0))
     step = step if step.any() else np.maximum(np.abs(high), 1.0)
     step = np.where(step > 0, np.maximum(step, 1e-9 * np.abs(high)), 0.0)  # more than rounding forgives
     # Deal the cluster's points out in turn, so that every part looks like the whole.
@@ -124,10 +120,6 @@ def _shifted(game: Game, number: int) -> tuple[list[Board], list[Move]]:
         amounts = np.concatenate([dealt[g] for g in others])
         sent = amounts > 0
         routes.append(
-            Move(
-                np.tile(rows, len(others))[sent],
-                np.concatenate([spots[g] for g in others])[sent],
-                amounts[sent],
-            )
+            Move(np.tile(rows, len(others))[sent], np.concatenate([spots[g] for g in others])[sent], amounts[sent])
         )
     return worlds, routes

@@ -1,6 +1,12 @@
 """The three boards, and the wider family of boards that `nearest-world` is measured on."""
 
+from typing import Any
+
 import numpy as np
+
+from advgame import Board
+from advgame.players import Registry
+from advgame.tournament.runner import plan
 
 TUNING = range(12)  # the only seeds looked at while designing the defender
 REPORTED = range(1000, 1020)
@@ -19,7 +25,12 @@ THREE = {
 THREE = {name: {"name": name, "sizes": [500, 300, 200], **board} for name, board in THREE.items()}
 
 
-def member(seed):
+def board_of(data: dict[str, Any]) -> Board:
+    """The first trial's board for a scenario's [data]."""
+    return plan({"data": data}, Registry()).settings[0].source.board(0)
+
+
+def member(seed: int) -> dict[str, Any]:
     """K from 2 to 6, d from 1 to 10, sizes from 100 up to 10 times that, eigenvalues within 30 : 1.
 
     Well separated: along the line between two means, the gap is at least five times the sum of the two

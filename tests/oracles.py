@@ -83,13 +83,9 @@ def most_matched(edges):
 
 def em_step(X, w, mixture, rule="em", eta=0.0, noise=None):
     """One iteration. `mixture` is (weights, means, covariances), and `noise` is (weight, density)."""
-    joint = np.column_stack(
-        [math.log(p) + multivariate_normal(mean, cov).logpdf(X) for p, mean, cov in zip(*mixture)]
-    )
+    joint = np.column_stack([math.log(p) + multivariate_normal(mean, cov).logpdf(X) for p, mean, cov in zip(*mixture)])
     if noise:
-        joint = np.column_stack(
-            [joint + math.log(1 - noise[0]), np.full(len(X), math.log(noise[0] * noise[1]))]
-        )
+        joint = np.column_stack([joint + math.log(1 - noise[0]), np.full(len(X), math.log(noise[0] * noise[1]))])
     score = joint.max(axis=1) if rule == "hard" else logsumexp(joint, axis=1)
     posterior = (joint == score[:, None]) * 1.0 if rule == "hard" else np.exp(joint - score[:, None])
     copies = np.repeat(np.arange(len(X)), w)

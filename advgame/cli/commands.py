@@ -17,13 +17,10 @@ app = typer.Typer(
 
 Budgets = Annotated[
     list[int] | None,
-    Option(
-        "--budget", metavar="M", help="Ask how many clusters survive M, in place of a search. Repeatable."
-    ),
+    Option("--budget", metavar="M", help="Ask how many clusters survive M, in place of a search. Repeatable."),
 ]
 Out = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="Store results, witnesses and the report here. The same command resumes."),
+    Path | None, Option(metavar="DIR", help="Store results, witnesses and the report here. The same command resumes.")
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Let --out replace another run's results.")]
 Workers = Annotated[int, Option(metavar="N", help="Local processes to play on.")]
@@ -37,8 +34,7 @@ Plugins = Annotated[
     Option("--plugin", metavar="FILE.py", help="Load strategies from this file, which runs it. Repeatable."),
 ]
 Allow = Annotated[
-    list[str] | None,
-    Option(metavar="MODULE", help="Let module:Class name a clusterer from this module. Repeatable."),
+    list[str] | None, Option(metavar="MODULE", help="Let module:Class name a clusterer from this module. Repeatable.")
 ]
 Seed = Annotated[int | None, Option(help="The seed for boards, defenders and attacks. [default: 0]")]
 Trials = Annotated[int | None, Option(help="Repeat with this many seeds. [default: 1]")]
@@ -52,9 +48,7 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def advgame(
-    version: Annotated[
-        bool, Option("--version", callback=_version, is_eager=True, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False,
 ) -> None:
     """How many points does it take to break this clustering? Try `advgame run slides` or `advgame teach`."""
 
@@ -66,57 +60,106 @@ def _given(**values: Any) -> dict[str, Any]:
 @app.command()
 def run(
     scenario: Annotated[str, Argument(help="A TOML file, a bundled scenario's name, or - for standard input.")],
-    budgets: Budgets = None, seed: Seed = None, trials: Trials = None, out: Out = None, overwrite: Overwrite = False,
-    workers: Workers = 1, scheduler: Scheduler = None, time_limit: TimeLimit = None, require: Require = None,
-    dry_run: DryRun = False, json: Json = False, plugins: Plugins = None, allow: Allow = None,
-) -> int:  # fmt: skip
+    budgets: Budgets = None,
+    seed: Seed = None,
+    trials: Trials = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    time_limit: TimeLimit = None,
+    require: Require = None,
+    dry_run: DryRun = False,
+    json: Json = False,
+    plugins: Plugins = None,
+    allow: Allow = None,
+) -> int:
     """Play a scenario and print its breaking budgets."""
     from .playing import play
 
     return play(
-        scenario, _given(budgets=budgets), _given(seed=seed, trials=trials), plugins, allow,
-        out, workers, scheduler, time_limit, overwrite, require, dry_run, json,
-    )  # fmt: skip
+        scenario,
+        _given(budgets=budgets),
+        _given(seed=seed, trials=trials),
+        plugins,
+        allow,
+        out,
+        workers,
+        scheduler,
+        time_limit,
+        overwrite,
+        require,
+        dry_run,
+        json,
+    )
 
 
 @app.command("break")
 def break_(
     data: Annotated[str, Argument(help="A CSV, TSV, .gz, .xlsx, Parquet or .npy file, or - for standard input.")],
     label: Annotated[str | None, Option(metavar="COLUMN", help="The column of true clusters.")] = None,
-    count: Annotated[str | None, Option(metavar="COLUMN", help="The rows are items, with their counts in this column.")] = None,
-    item: Annotated[str | None, Option(metavar="COLUMN", help="The column that names items. Without --count, its rows are counted.")] = None,
+    count: Annotated[
+        str | None, Option(metavar="COLUMN", help="The rows are items, with their counts in this column.")
+    ] = None,
+    item: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that names items. Without --count, its rows are counted.")
+    ] = None,
     clusters: Annotated[int | None, Option(metavar="K", help="The number of true clusters.")] = None,
     columns: Annotated[str | None, Option(metavar="A,B", help="The features. [default: every measurement]")] = None,
-    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark, . or , where the file leaves it open.")] = None,
-    defender: Annotated[list[str] | None, Option(metavar="NAME", help=(
-        "Repeatable. Parameters follow the name, as in 'rrem eta=0.1'. A pipeline is "
-        "'sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans'. [default: top-k, or the four EM defenders]"))] = None,
-    adversary: Annotated[list[str] | None, Option(metavar="NAME", help="Repeatable, as in 'auto effort=5000'. [default: histogram-cut, or auto]")] = None,
-    keep: Annotated[list[int] | None, Option(metavar="L", help="Find the budget that leaves fewer than L. Repeatable. [default: each L]")] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help="The decimal mark, . or , where the file leaves it open.")
+    ] = None,
+    defender: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help=(
+                "Repeatable. Parameters follow the name, as in 'rrem eta=0.1'. A pipeline is "
+                "'sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans'. "
+                "[default: top-k, or the four EM defenders]"
+            ),
+        ),
+    ] = None,
+    adversary: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Repeatable, as in 'auto effort=5000'. [default: histogram-cut, or auto]"),
+    ] = None,
+    keep: Annotated[
+        list[int] | None,
+        Option(metavar="L", help="Find the budget that leaves fewer than L. Repeatable. [default: each L]"),
+    ] = None,
     threat: Annotated[str | None, Option(help="replace, add or remove. [default: replace]")] = None,
     ties: Annotated[str | None, Option(help="Who wins a tie: adversary or defender. [default: adversary]")] = None,
-    tolerance: Annotated[float | None, Option(help="How far a centre may be off, in standard deviations. [default: 2]")] = None,
-    list_size: Annotated[int | None, Option(metavar="R", help="How many centres a defender may list. [default: K]")] = None,
+    tolerance: Annotated[
+        float | None, Option(help="How far a centre may be off, in standard deviations. [default: 2]")
+    ] = None,
+    list_size: Annotated[
+        int | None, Option(metavar="R", help="How many centres a defender may list. [default: K]")
+    ] = None,
     box: Annotated[bool, Option("--box", help="Keep moved points inside the data's range.")] = False,
     radius: Annotated[float | None, Option(help="Keep each moved point within this distance of where it was.")] = None,
-    budgets: Budgets = None, seed: Seed = None, trials: Trials = None, out: Out = None, overwrite: Overwrite = False,
-    workers: Workers = 1, scheduler: Scheduler = None, time_limit: TimeLimit = None, require: Require = None,
-    dry_run: DryRun = False, json: Json = False, plugins: Plugins = None, allow: Allow = None,
-) -> int:  # fmt: skip
+    budgets: Budgets = None,
+    seed: Seed = None,
+    trials: Trials = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    time_limit: TimeLimit = None,
+    require: Require = None,
+    dry_run: DryRun = False,
+    json: Json = False,
+    plugins: Plugins = None,
+    allow: Allow = None,
+) -> int:
     """Find the breaking budgets of your own table."""
     from .playing import parse_player, play
 
     defenders = [parse_player(text) for text in defender or ()]
-    table = _given(
-        file=data, label=label, count=count, item=item, clusters=clusters, columns=columns, decimal=decimal
-    )
+    table = _given(file=data, label=label, count=count, item=item, clusters=clusters, columns=columns, decimal=decimal)
     if len(defenders) == 1 and not (label or count or item):  # an audit: the truth is its own clustering
         table["reference"] = defenders[0]
-    document = {
-        "data": table,
-        "defenders": defenders,
-        "adversaries": [parse_player(text) for text in adversary or ()],
-    }
+    document = {"data": table, "defenders": defenders, "adversaries": [parse_player(text) for text in adversary or ()]}
     rules = _given(
         keep=keep,
         threat=threat,
@@ -128,9 +171,20 @@ def break_(
         budgets=budgets,
     )
     return play(
-        document, rules, _given(seed=seed, trials=trials), plugins, allow,
-        out, workers, scheduler, time_limit, overwrite, require, dry_run, json,
-    )  # fmt: skip
+        document,
+        rules,
+        _given(seed=seed, trials=trials),
+        plugins,
+        allow,
+        out,
+        workers,
+        scheduler,
+        time_limit,
+        overwrite,
+        require,
+        dry_run,
+        json,
+    )
 
 
 @app.command()
@@ -138,8 +192,10 @@ def replay(
     witness: Annotated[Path, Argument(help="A witness file, as --out writes them.")],
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write the corrupted data here.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the break, as .png, .svg or .pdf.")] = None,
-    json: Json = False, plugins: Plugins = None, allow: Allow = None,
-) -> int:  # fmt: skip
+    json: Json = False,
+    plugins: Plugins = None,
+    allow: Allow = None,
+) -> int:
     """Replay a break through the referee, and say whether it holds."""
     from .replaying import show_replay
 
@@ -157,11 +213,16 @@ def report(folder: Annotated[Path, Argument(help="A folder that --out wrote.")])
 @app.command()
 def teach(
     counts: Annotated[str, Option(help="The clusters' sizes.")] = "50,30,20",
-    clusters: Annotated[int | None, Option(metavar="K", help="Make the K largest true, and the rest runners-up.")] = None,
+    clusters: Annotated[
+        int | None, Option(metavar="K", help="Make the K largest true, and the rest runners-up.")
+    ] = None,
     defender: Annotated[str, Option(metavar="NAME", help="The defender to run the proof against.")] = "top-k",
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write the lesson as one page that works offline.")] = None,
-    plugins: Plugins = None, allow: Allow = None,
-) -> None:  # fmt: skip
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the lesson as one page that works offline.")
+    ] = None,
+    plugins: Plugins = None,
+    allow: Allow = None,
+) -> None:
     """The lesson: why no defender keeps all K clusters at half the smallest."""
     from .teaching import teach
 

@@ -22,8 +22,7 @@ def _entry(registry: Registry, kind: str, name: str) -> dict[str, Any]:
     except Exception as error:  # one broken package must not hide the rest
         return {"name": name, "about": f"It does not load ({explained(error)}).", "parameters": {}}
     defaults = {
-        key: None if value is inspect.Parameter.empty else plain_data(value)
-        for key, value in parameters(cls).items()
+        key: None if value is inspect.Parameter.empty else plain_data(value) for key, value in parameters(cls).items()
     }
     return {"name": name, "about": plain((cls.__doc__ or "").split("\n\n")[0]), "parameters": defaults}
 
@@ -38,8 +37,7 @@ def show_catalogue(json: bool, plugins: list[Path]) -> None:
         {
             "name": name,
             "about": " ".join(
-                line[2:]
-                for line in takewhile(lambda line: line.startswith("# "), read_text(path).splitlines())
+                line[2:] for line in takewhile(lambda line: line.startswith("# "), read_text(path).splitlines())
             ),
         }
         for name, path in bundled().items()
@@ -59,11 +57,8 @@ def show_catalogue(json: bool, plugins: list[Path]) -> None:
                 )
             )
             if settings := ", ".join(
-                key if value is None else f"{key}={dumps(value)}"
-                for key, value in entry.get("parameters", {}).items()
+                key if value is None else f"{key}={dumps(value)}" for key, value in entry.get("parameters", {}).items()
             ):
-                print(
-                    textwrap.fill(f"({settings})", 100, initial_indent=" " * 18, subsequent_indent=" " * 19)
-                )
+                print(textwrap.fill(f"({settings})", 100, initial_indent=" " * 18, subsequent_indent=" " * 19))
         print()
     print("Any scikit-learn clusterer is a defender too, such as sklearn.cluster:KMeans.")

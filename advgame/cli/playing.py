@@ -85,10 +85,20 @@ def _progress(total: int) -> Iterator[Callable[[bool], None]]:
 
 
 def play(
-    source: str | dict[str, Any], rules: dict[str, Any], top: dict[str, Any], plugins: list[Path] | None, allow: list[str] | None,
-    out: Path | None, workers: int, scheduler: str | None, time_limit: float | None, overwrite: bool,
-    require: int | None, dry_run: bool, json: bool,
-) -> int:  # fmt: skip
+    source: str | dict[str, Any],
+    rules: dict[str, Any],
+    top: dict[str, Any],
+    plugins: list[Path] | None,
+    allow: list[str] | None,
+    out: Path | None,
+    workers: int,
+    scheduler: str | None,
+    time_limit: float | None,
+    overwrite: bool,
+    require: int | None,
+    dry_run: bool,
+    json: bool,
+) -> int:
     if require is not None:
         whole("--require", require)
     with redirect_stdout(sys.stderr):  # whatever a strategy prints
@@ -105,7 +115,8 @@ def play(
             "settings": len(checked.settings),
             "trials": checked.trials,
         }
-        words = f"{checked.matches:,} match{'es' * (checked.matches != 1)}, in {count(len(checked.settings), 'setting')} and {count(checked.trials, 'trial')}"
+        matches = f"{checked.matches:,} match{'es' * (checked.matches != 1)}"
+        words = f"{matches}, in {count(len(checked.settings), 'setting')} and {count(checked.trials, 'trial')}"
         print(dumps(totals) if json else words)
         return 0
     if json:
@@ -124,9 +135,7 @@ def play(
     ]
     if below:
         row = min(below, key=lambda row: row.budget)
-        say(
-            f"--require {require} fails: {row.adversary} breaks {row.defender} with {count(row.budget, 'point')}"
-        )
+        say(f"--require {require} fails: {row.adversary} breaks {row.defender} with {count(row.budget, 'point')}")
     return int(bool(below or result.failures))
 
 

@@ -18,9 +18,7 @@ def teach(
     entries = re.split(r"[\s,;]+", counts.strip("[] ,;"))
     for entry in entries:
         if not re.fullmatch(r"[1-9][0-9]{0,15}", entry):
-            raise InputError(
-                f"--counts: {quoted(entry)} is not a whole number above 0; write them as in 50,30,20"
-            )
+            raise InputError(f"--counts: {quoted(entry)} is not a whole number above 0; write them as in 50,30,20")
     registry = Registry.of(plugins, allow)
     with redirect_stdout(sys.stderr):
         with located("--counts"):

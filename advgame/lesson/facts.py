@@ -91,9 +91,7 @@ class Lesson:
         """Budgets up to the price of every cluster, with those on both sides of each loss."""
         prices = [self.price(k) for k in range(1, self.clusters + 1)]
         budgets = {prices[-1] * i // _MOST_FRAMES for i in range(_MOST_FRAMES + 1)}
-        return [
-            self.frame(m) for m in sorted(budgets | {max(p - less, 0) for p in prices for less in (0, 1)})
-        ]
+        return [self.frame(m) for m in sorted(budgets | {max(p - less, 0) for p in prices for less in (0, 1)})]
 
     def price_of_keep(self) -> list[tuple[int, int]]:
         return [(self.clusters - k + 1, self.price(k)) for k in range(1, self.clusters + 1)]
@@ -145,7 +143,5 @@ class Lesson:
 
 def _listed(proof: Proof) -> str:
     places = sorted(proof.centres[:, 0] + 1)
-    bars = [
-        f"bar {p:.0f}" if abs(p - round(p)) < 1e-11 else f"a place off the bars ({p:.6g})" for p in places
-    ]
+    bars = [f"bar {p:.0f}" if abs(p - round(p)) < 1e-11 else f"a place off the bars ({p:.6g})" for p in places]
     return ", ".join(bars) or "nothing"

@@ -22,21 +22,16 @@ class Picture(NamedTuple):
     defender: str
     world: str | None
     survivors: int
+    radius: float
     points: list[Any]
     moved: list[Any]
     true: list[Any]
     listed: list[Any]
     far: list[Any]
-    radius: float
 
 
-def _picture(
-    name: str, world: str | None, board: Board, move: Move, listed: Floats, survivors: int
-) -> Picture:
-    kept, moved = (
-        board.points[untouched(board, move) > 0],
-        board.points[:0] if move.points is None else move.points,
-    )
+def _picture(name: str, world: str | None, board: Board, move: Move, listed: Floats, survivors: int) -> Picture:
+    kept, moved = (board.points[untouched(board, move) > 0], board.points[:0] if move.points is None else move.points)
     shown = np.vstack([kept, moved]) if world else kept
     low, high = shown.min() - 4, shown.max() + 4
 
@@ -45,16 +40,14 @@ def _picture(
         return np.column_stack([scaled[:, 0], _SIDE - scaled[:, 1]]).round(1).tolist()
 
     far = moved[((moved < low) | (moved > high)).any(axis=1)]
-    places = map(pixels, (kept, moved, board.centres, listed, far))
-    return Picture(name, world, survivors, *places, radius=round(2 * _SIDE / (high - low), 1))  # type: ignore[misc]
+    radius = round(2 * _SIDE / (high - low), 1)
+    return Picture(name, world, survivors, radius, *map(pixels, (kept, moved, board.centres, listed, far)))
 
 
 def scenes() -> dict[str, list[Picture]]:
     """Each defender on clean data, against one far point, and in the world where the decoy beats it."""
     labels = np.repeat(np.arange(len(SIZES)), SIZES)
-    board = Board.from_points(
-        _MEANS[labels] + np.random.default_rng(0).standard_normal((len(labels), 2)), labels
-    )
+    board = Board.from_points(_MEANS[labels] + np.random.default_rng(0).standard_normal((len(labels), 2)), labels)
     found: dict[str, list[Picture]] = {"clean": [], "far": [], "decoy": []}
     for name, defender in _DEFENDERS.items():
         for scene, budget in (("clean", 0), ("far", 1)):
@@ -63,8 +56,6 @@ def scenes() -> dict[str, list[Picture]]:
         proof = two_worlds(board, defender)
         lost = proof.failed[0]
         found["decoy"].append(
-            _picture(
-                name, "AB"[lost], proof.worlds[lost], proof.moves[lost], proof.centres, proof.survivors[lost]
-            )
+            _picture(name, "AB"[lost], proof.worlds[lost], proof.moves[lost], proof.centres, proof.survivors[lost])
         )
     return found

@@ -49,7 +49,7 @@ def steps(lesson: Lesson, defender: Any) -> Iterator[str]:
     )
     yield _page(
         "2. The attack",
-        f"Move {count(lesson.limit, 'point')}: {how}, rounded up. Each one cuts the cluster (.) and raises a rival (+).",
+        f"Move {count(lesson.limit, 'point')}: {how}, rounded up. Each cuts the cluster (.) and raises a rival (+).",
         _drawn(attack.counts, lesson.counts, lesson.true, tallest),
         f"The rival has caught up, and top-K keeps only {k - attack.lost} of {k}. Could a cleverer defender do better?",
     )
@@ -74,9 +74,7 @@ def steps(lesson: Lesson, defender: Any) -> Iterator[str]:
         f"  In world {letter} it keeps {world.survivors} of {k}{': it fails' * (world.survivors < k)}."
         for letter, world in zip("AB", twins.worlds)
     ]
-    below = f" Top-K survives every move of {figure(lesson.limit - 1)} or fewer, so it is optimal." * (
-        lesson.limit > 1
-    )
+    below = f" Top-K survives every move of {figure(lesson.limit - 1)} or fewer, so it is optimal." * (lesson.limit > 1)
     yield _page(
         f"5. The proof, run against {name}",
         f"{name} saw that data once, and listed {twins.listed}.",
@@ -91,7 +89,5 @@ def steps(lesson: Lesson, defender: Any) -> Iterator[str]:
         "\n".join(f"  R = {size:<3} {price:,}" for size, price in lesson.price_of_list()),
     )
     yield _page(
-        "7. What the argument does not claim",
-        *NOT_CLAIMED,
-        "For a page to play: advgame teach --html lesson.html",
+        "7. What the argument does not claim", *NOT_CLAIMED, "For a page to play: advgame teach --html lesson.html"
     )

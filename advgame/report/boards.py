@@ -1,6 +1,7 @@
 """A board before and after a move."""
 
 from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,9 +24,7 @@ def before_and_after(witness: Witness, listed: Floats | None = None) -> Figure:
     """The moved points are marked, and so are the `listed` centres if they are given."""
     with styled():
         figure = canvas(9, 4)
-        before, after = figure.subplots(
-            1, 2, sharey=witness.board.histogram or witness.board.points.shape[1] == 1
-        )
+        before, after = figure.subplots(1, 2, sharey=witness.board.histogram or witness.board.points.shape[1] == 1)
         (_bars if witness.board.histogram else _scatter)(before, after, witness, listed)
         before.set_title("Before")
         verb = {"replace": "replaced", "add": "added", "remove": "removed"}[witness.rules.threat]
@@ -33,9 +32,7 @@ def before_and_after(witness: Witness, listed: Floats | None = None) -> Figure:
             f"After {count(witness.move.cost, 'point')} {verb}: {witness.survivors} of {witness.board.clusters} survive"
         )
         entries = {
-            label: handle
-            for axes in (before, after)
-            for handle, label in zip(*axes.get_legend_handles_labels())
+            label: handle for axes in (before, after) for handle, label in zip(*axes.get_legend_handles_labels())
         }
         figure.legend(entries.values(), [label[1:] for label in entries], loc="outside lower center", ncols=4)
         return figure
@@ -51,10 +48,7 @@ def _bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None) ->
     )
     places = np.array(list(dict.fromkeys(wanted.tolist()))[:_MOST_BARS])
     old_rows, new_rows = find_rows(board.points, places[:, None]), find_rows(data.points, places[:, None])
-    old, new = (
-        np.where(old_rows >= 0, board.counts[old_rows], 0),
-        np.where(new_rows >= 0, data.counts[new_rows], 0),
-    )
+    old, new = (np.where(old_rows >= 0, board.counts[old_rows], 0), np.where(new_rows >= 0, data.counts[new_rows], 0))
     order = np.argsort(-old, kind="stable")
     places, old, new, true = (
         places[order],
@@ -118,12 +112,14 @@ def _projection(board: Board, rows: np.ndarray) -> tuple[Callable[[Floats], Floa
     ]
 
 
+def _dots(axes: Axes, points: Floats, **look: object) -> None:
+    axes.scatter(points[:, 0], points[:, 1], **cast(Any, look))
+
+
 def _scatter(before: Axes, after: Axes, witness: Witness, listed: Floats | None) -> None:
     board, move = witness.board, witness.move
     rng, present = np.random.default_rng(0), np.flatnonzero(board.counts)
-    rows = (
-        present if len(present) <= _MOST_POINTS else np.sort(rng.choice(present, _MOST_POINTS, replace=False))
-    )
+    rows = present if len(present) <= _MOST_POINTS else np.sort(rng.choice(present, _MOST_POINTS, replace=False))
     project, names = _projection(board, rows)
     line = board.points.shape[1] == 1
     lift = np.column_stack([np.zeros(len(board.counts)), rng.uniform(-1, 1, len(board.counts)) * line])
@@ -138,20 +134,22 @@ def _scatter(before: Axes, after: Axes, witness: Witness, listed: Floats | None)
         for axes, shown in ((before, mine), (after, mine & left)):
             if shown.any():
                 label = " " + short("background" if k < 0 else board.name(k), 22)
-                axes.scatter(
-                    *clean[shown].T,
+                _dots(
+                    axes,
+                    clean[shown],
                     s=12,
                     alpha=0.6,
                     rasterized=len(rows) > 1200,
                     label=label if named else None,
                     **look,
-                )  # type: ignore[arg-type]
+                )
     low, high = clean.min(axis=0), clean.max(axis=0)
     span = np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
     if move.rows is not None and len(move.rows):
         taken = move.rows[:_MOST_POINTS]
-        before.scatter(
-            *(project(board.points[taken]) + lift[taken]).T,
+        _dots(
+            before,
+            project(board.points[taken]) + lift[taken],
             s=34,
             facecolors="none",
             edgecolors=MOVED,
@@ -163,7 +161,7 @@ def _scatter(before: Axes, after: Axes, witness: Witness, listed: Floats | None)
         near = points.clip(low - 2.5 * span, high + 2.5 * span)
         far = (near != points).any(axis=1)
         near[far] = points[far].clip(low - 0.3 * span, high + 0.3 * span)
-        after.scatter(*near.T, label=label, **look)  # type: ignore[arg-type]
+        _dots(after, near, label=label, **look)
         for spot in np.unique(near[far], axis=0)[:3]:
             after.annotate("far off", spot, (0, 7), textcoords="offset points", ha="center", fontsize=8)
 
@@ -172,7 +170,7 @@ def _scatter(before: Axes, after: Axes, witness: Witness, listed: Floats | None)
         placed[:, 1] += rng.uniform(-1, 1, len(placed)) * line
         mark(placed, " placed", s=30, marker="x", color=MOVED)
     for axes in (before, after):
-        axes.scatter(*project(board.centres).T, s=70, marker="+", color="black", label=" true centre")
+        _dots(axes, project(board.centres), s=70, marker="+", color="black", label=" true centre")
         axes.set_xlabel(names[0])
         axes.margins(0.1)
     if listed is not None and len(listed):

@@ -23,10 +23,7 @@ _PLAIN = FuncFormatter(lambda value, _: f"{value:,.0f}" if 1000 <= abs(value) < 
 def headline(result: Result) -> list[Summary]:
     """One figure for each pairing: the breaking budget at the largest `keep`, or survivors at the largest budget."""
     breaks = [s for s in result.break_summary if s.keep == result.settings[s.setting].keep[0]]
-    return [
-        *breaks,
-        *(s for s in result.round_summary if s.budget in (result.settings[s.setting].budgets or [])[-1:]),
-    ]
+    return [*breaks, *(s for s in result.round_summary if s.budget in (result.settings[s.setting].budgets or [])[-1:])]
 
 
 def _value(summary: Summary) -> float:
@@ -37,9 +34,7 @@ def _value(summary: Summary) -> float:
 
 def worst(summaries: Iterable[Summary]) -> list[Summary]:
     """Each defender's figure against its worst adversary, for each setting."""
-    return [
-        min(group, key=_value) for group in grouped(summaries, lambda s: (s.setting, s.defender)).values()
-    ]
+    return [min(group, key=_value) for group in grouped(summaries, lambda s: (s.setting, s.defender)).values()]
 
 
 def ranked(summaries: list[Summary]) -> list[Summary]:
@@ -53,18 +48,14 @@ def _measure(summary: Summary) -> str:
 
 
 def _cell_text(summary: Summary) -> str:
-    return shown(
-        summary.mean_survivors if isinstance(summary, RoundSummary) else summary.median, summary.exact
-    )
+    return shown(summary.mean_survivors if isinstance(summary, RoundSummary) else summary.median, summary.exact)
 
 
 def _key(figure: Figure, exact: Iterable[bool], handles: list[Any], line: bool) -> None:
     """The legend, with what tells an exact figure from an upper bound."""
     for proved in sorted(set(exact), reverse=True):
         look: Any = (
-            {"linestyle": "-" if proved else "--"}
-            if line
-            else {"linestyle": "", "marker": "o" if proved else "<"}
+            {"linestyle": "-" if proved else "--"} if line else {"linestyle": "", "marker": "o" if proved else "<"}
         )
         handles.append(
             Line2D(
@@ -76,9 +67,7 @@ def _key(figure: Figure, exact: Iterable[bool], handles: list[Any], line: bool) 
                 **look,
             )
         )
-    figure.legend(
-        handles, [h.get_label() for h in handles], loc="outside lower center", ncols=min(len(handles), 4)
-    )
+    figure.legend(handles, [h.get_label() for h in handles], loc="outside lower center", ncols=min(len(handles), 4))
 
 
 def _panels(names: list[str], extra_height: float = 0.0) -> tuple[Figure, list[Axes]]:
@@ -99,14 +88,12 @@ def leaderboard(summaries: list[Summary]) -> Figure:
     figure = canvas(9, 1.4 + 0.36 * len(rows))
     axes, handles = figure.subplots(), []
     limit = rows[0].limit if isinstance(rows[0], BreakSummary) else None
-    edge = 1.15 * max(
-        [limit or 1, *(v for s in rows for v in (_value(s), s.high) if v is not None and v < math.inf)]
-    )
+    edge = 1.15 * max([limit or 1, *(v for s in rows for v in (_value(s), s.high) if v is not None and v < math.inf)])
     for y, s in enumerate(rows):
         value = _value(s)
         if value < math.inf:
             axes.plot(
-                [s.low, edge if s.high is None else s.high],
+                [s.low or 0, edge if s.high is None else s.high],
                 [y, y],
                 color=COLOURS[0],
                 alpha=0.3,
@@ -123,20 +110,12 @@ def leaderboard(summaries: list[Summary]) -> Figure:
                 clip_on=False,
             )
         axes.annotate(
-            _cell_text(s),
-            (value if value < math.inf else 0, y),
-            (8, 0),
-            textcoords="offset points",
-            va="center",
+            _cell_text(s), (value if value < math.inf else 0, y), (8, 0), textcoords="offset points", va="center"
         )
     if limit is not None:
-        handles.append(
-            axes.axvline(limit, color=GREY, linewidth=3, alpha=0.5, zorder=0, label=f"limit: {limit:,}")
-        )
+        handles.append(axes.axvline(limit, color=GREY, linewidth=3, alpha=0.5, zorder=0, label=f"limit: {limit:,}"))
     if rows[0].trials > 1:
-        handles.append(
-            Line2D([], [], color=COLOURS[0], alpha=0.3, linewidth=6, label="10th to 90th percentile")
-        )
+        handles.append(Line2D([], [], color=COLOURS[0], alpha=0.3, linewidth=6, label="10th to 90th percentile"))
     axes.set_yticks(range(len(rows)), [short(s.defender, 40) for s in rows])
     axes.set(xlim=(0, edge), ylim=(-0.7, len(rows) - 0.3), xlabel=_measure(rows[0]))
     axes.xaxis.set_major_formatter(_PLAIN)
@@ -220,9 +199,7 @@ def heat_map(summaries: list[Summary]) -> Figure:
     cells = {(defenders.index(s.defender), adversaries.index(s.adversary)): s for s in summaries}
     image = _shade(axes, cells, (len(defenders), len(adversaries)), _top(summaries))
     axes.set_yticks(range(len(defenders)), [short(name) for name in defenders])
-    axes.set_xticks(
-        range(len(adversaries)), [short(name, 20) for name in adversaries], rotation=30, ha="right"
-    )
+    axes.set_xticks(range(len(adversaries)), [short(name, 20) for name in adversaries], rotation=30, ha="right")
     axes.set_title(_measure(summaries[0]), fontsize=9)
     figure.colorbar(image, format=_PLAIN)
     return figure
@@ -234,9 +211,7 @@ def sweep(result: Result, summaries: list[Summary], keys: list[str]) -> Figure:
     ticks = [list({repr(s.varied[key]): s.varied[key] for s in result.settings}.values()) for key in keys[:2]]
 
     def place(summary: Summary) -> tuple[int, ...]:
-        return tuple(
-            values.index(result.settings[summary.setting].varied[key]) for key, values in zip(keys, ticks)
-        )
+        return tuple(values.index(result.settings[summary.setting].varied[key]) for key, values in zip(keys, ticks))
 
     by_defender = grouped(summaries, lambda s: s.defender)
     figure, grid = _panels(list(by_defender))
@@ -244,10 +219,7 @@ def sweep(result: Result, summaries: list[Summary], keys: list[str]) -> Figure:
         cells = {at: min(group, key=_value) for at, group in sorted(grouped(own, place).items())}
         if len(ticks) == 2:
             image = _shade(
-                axes,
-                {(y, x): s for (x, y), s in cells.items()},
-                (len(ticks[1]), len(ticks[0])),
-                _top(summaries),
+                axes, {(y, x): s for (x, y), s in cells.items()}, (len(ticks[1]), len(ticks[0])), _top(summaries)
             )
             axes.set_ylim(-0.5, len(ticks[1]) - 0.5)
             step = len(ticks[1]) // 10 + 1
@@ -255,9 +227,7 @@ def sweep(result: Result, summaries: list[Summary], keys: list[str]) -> Figure:
         else:
             x, rows = [at[0] for at in cells], list(cells.values())
             proved = all(s.exact for s in rows)
-            values = np.array(
-                [[_value(s), s.low, s.high, getattr(s, "limit", None)] for s in rows], dtype=float
-            )
+            values = np.array([[_value(s), s.low, s.high, getattr(s, "limit", None)] for s in rows], dtype=float)
             values[np.isinf(values)] = np.nan
             axes.fill_between(x, values[:, 1], values[:, 2], color=COLOURS[0], alpha=0.2, linewidth=0)
             limit = axes.plot(x, values[:, 3], color=GREY, alpha=0.35, linewidth=6, label="limit")
@@ -318,9 +288,7 @@ def dominance(solution: Solution) -> Figure:
         middles = np.cumsum(heights) - np.array(heights) / 2
         frame = {"boxstyle": "round,pad=0.35", "facecolor": "#EAF3FA", "edgecolor": COLOURS[0]}
         boxes = {
-            node: axes.text(
-                (i + 0.5) / len(layer), -y, labels[node], ha="center", va="center", fontsize=8, bbox=frame
-            )
+            node: axes.text((i + 0.5) / len(layer), -y, labels[node], ha="center", va="center", fontsize=8, bbox=frame)
             for layer, y in zip(layers, middles)
             for i, node in enumerate(layer)
         }

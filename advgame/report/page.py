@@ -55,15 +55,11 @@ def write_report(result: Result, folder: Path) -> Path:
     rounds = summary.grouped(result.rounds, lambda row: row.setting)
     solutions = summary.grouped(result.solutions, lambda solution: solution.setting)
     boards = list(summary.grouped(sorted(figures), lambda index: result.settings[index].board).values())
-    sections: dict[str, list[Any]] = {
-        name: [] for name in ("leaderboard", "survivors", "heat", "sweep", "dominance")
-    }
+    sections: dict[str, list[Any]] = {name: [] for name in ("leaderboard", "survivors", "heat", "sweep", "dominance")}
     for number, indices in enumerate(boards[:_MOST_BOARDS]):
         first, tag = indices[0], f"-{number + 1}" * (len(boards) > 1)
         place = summary.place_of(result, first)
-        sections["leaderboard"].append(
-            gallery.hang(f"leaderboard{tag}", charts.leaderboard(figures[first]), place)
-        )
+        sections["leaderboard"].append(gallery.hang(f"leaderboard{tag}", charts.leaderboard(figures[first]), place))
         sections["survivors"].append(
             gallery.hang(f"survivors{tag}", charts.survivors(result, first, rounds[first]), place)
         )
@@ -77,8 +73,7 @@ def write_report(result: Result, folder: Path) -> Path:
             )
         if solutions[first] and len(solutions[first][0].defenders) + len(solutions[first][0].adversaries) > 2:
             telling = max(
-                solutions[first],
-                key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance),
+                solutions[first], key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance)
             )
             sections["dominance"].append(gallery.hang(f"dominance{tag}", charts.dominance(telling), place))
 
@@ -106,17 +101,13 @@ def redraw(folder: Path) -> Path:
     except InputError:
         raise
     except (LookupError, ValueError, ZeroDivisionError) as error:
-        raise InputError(
-            f"{folder}: its results do not fit together ({explained(error)}); run it again"
-        ) from None
+        raise InputError(f"{folder}: its results do not fit together ({explained(error)}); run it again") from None
 
 
 def _game_table(result: Result) -> tables.Table:
     def mix(shares: dict[str, float]) -> str:
         return "; ".join(
-            name if share > 1 - 1e-9 else f"{name} {share:.0%}"
-            for name, share in shares.items()
-            if share > 1e-9
+            name if share > 1 - 1e-9 else f"{name} {share:.0%}" for name, share in shares.items() if share > 1e-9
         )
 
     def row(s: Solution) -> list[str]:
@@ -131,27 +122,19 @@ def _game_table(result: Result) -> tables.Table:
         return [summary.place_of(result, s.setting)] * several + cells
 
     several, listed = len(result.settings) > 1, result.solutions[: tables.MOST_ROWS]
-    header = ["setting"] * several + [
-        "budget",
-        "value",
-        "defender's mix",
-        "adversary's mix",
-        "best worst case",
-    ]
+    header = ["setting"] * several + ["budget", "value", "defender's mix", "adversary's mix", "best worst case"]
     return tables.Table(header, [row(s) for s in listed], len(result.solutions) - len(listed))
 
 
 def _breaks(result: Result, folder: Path, gallery: _Gallery) -> dict[str, Any]:
     """Every break's replay command, and pictures of the first few, starting with each defender's cheapest."""
     broken = [row for row in result.rounds if row.witness and row.budget]
-    queues = summary.grouped(
-        sorted(broken, key=lambda row: row.budget), lambda row: (row.setting, row.defender)
-    )
+    queues = summary.grouped(sorted(broken, key=lambda row: row.budget), lambda row: (row.setting, row.defender))
     turns = sorted(
-        ((turn, row) for queue in queues.values() for turn, row in enumerate(queue)),
-        key=lambda t: (t[0], t[1].setting),
+        ((turn, row) for queue in queues.values() for turn, row in enumerate(queue)), key=lambda t: (t[0], t[1].setting)
     )
-    entries, drawn_bytes = [], 0
+    entries: list[dict[str, Any]] = []
+    drawn_bytes = 0
     for _, row in turns[:_MOST_COMMANDS]:
         path = folder / "witnesses" / PureWindowsPath(row.witness or "").name
         entry: dict[str, Any] = {
@@ -176,8 +159,8 @@ def _title(result: Result, row: RoundRow) -> str:
     trial = f", trial {row.trial}" * (result.trials > 1)
     bound = "exact" if row.exact else "an upper bound"
     return plain(
-        f"{place}{': ' * bool(place)}{row.adversary} leaves {row.defender} {row.survivors} of {count(clusters, 'cluster')} "
-        f"with {count(row.spent, 'point')} ({bound}){trial}"
+        f"{place}{': ' * bool(place)}{row.adversary} leaves {row.defender} {row.survivors} "
+        f"of {count(clusters, 'cluster')} with {count(row.spent, 'point')} ({bound}){trial}"
     )
 
 
@@ -189,9 +172,5 @@ def audit_card(lines: list[str], changes: Any, figure: Figure | None) -> str:
     ]
     table = tables.Table(["row", *map(str, changes.columns)], rows, len(changes) - len(rows))
     return fill_template(
-        "advgame.report",
-        "audit.html",
-        lines=lines,
-        table=table,
-        source=figure and _embedded(render(figure, "svg")),
+        "advgame.report", "audit.html", lines=lines, table=table, source=figure and _embedded(render(figure, "svg"))
     )

@@ -57,9 +57,7 @@ class Generated:
             root = (vectors * np.sqrt(np.where(values > 1e-15 * values[-1], values, 0))) @ vectors.T
             parts.append(mean + np.einsum("ij,jk->ik", rng.standard_normal((size, d)), root))
         labels = np.repeat(np.arange(k), self.sizes)
-        return Board(
-            np.concatenate(parts), np.ones(len(labels), np.int64), labels, self.means, self.covariances
-        )
+        return Board(np.concatenate(parts), np.ones(len(labels), np.int64), labels, self.means, self.covariances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,9 +155,7 @@ def _covariances(data: Data, k: int, d: int) -> Floats:
             raise InputError(f"sigma must be one number, or {k} of them, from 0 to 1e90")
         return np.broadcast_to(sigma**2 * np.eye(d), (k, d, d)).copy()
     if len(data.covariances) != k:
-        raise InputError(
-            f"covariances has {len(data.covariances)} entries and sizes {k}; give one for each size"
-        )
+        raise InputError(f"covariances has {len(data.covariances)} entries and sizes {k}; give one for each size")
     result = np.zeros((k, d, d))
     for i, entry in enumerate(data.covariances):
         value = as_floats(f"covariances[{i}]", entry)
@@ -172,9 +168,7 @@ def _covariances(data: Data, k: int, d: int) -> Floats:
             or np.abs(result[i] - result[i].T).max() > 1e-9 * size
             or np.linalg.eigvalsh(result[i])[0] < -1e-12 * size
         ):
-            raise InputError(
-                f"covariances[{i}] must be symmetric, with no negative variance in any direction"
-            )
+            raise InputError(f"covariances[{i}] must be symmetric, with no negative variance in any direction")
     return result
 
 
@@ -196,9 +190,7 @@ def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Sour
     with located(place):
         reader = Reader(table, data.decimal)
         if isinstance(columns, str):
-            columns = (
-                [columns] if columns in table.frame else [c.strip() for c in columns.split(",") if c.strip()]
-            )
+            columns = [columns] if columns in table.frame else [c.strip() for c in columns.split(",") if c.strip()]
         if data.dataset is not None and columns is None:
             columns = [name for name in table.frame if name != "label"]
         found = reader.read(columns, label, data.count, data.item)
@@ -214,9 +206,7 @@ def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Sour
                     "(label, clusters or count in a scenario)"
                 )
             k = None if data.clusters is None else whole("clusters", data.clusters, 1, limits.CLUSTERS)
-            spec = (
-                data.reference if isinstance(data.reference, dict) else {"use": data.reference or _REFERENCE}
-            )
+            spec = data.reference if isinstance(data.reference, dict) else {"use": data.reference or _REFERENCE}
             clusterer = registry.build("defender", registry.sized(spec, k))
             labels, reference = (
                 own_labels(clusterer, found.points, found.counts, k, seed, found.columns),
@@ -228,14 +218,10 @@ def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Sour
         elif data.reference is not None:
             raise InputError("with a label the truth is known, so reference has no use; remove one")
         board = replace(
-            Board.from_points(found.points, labels, found.counts),
-            columns=found.columns,
-            row_numbers=found.rows,
+            Board.from_points(found.points, labels, found.counts), columns=found.columns, row_numbers=found.rows
         )
         if found.labels is not None and data.clusters not in (None, board.clusters):
-            raise InputError(
-                f"clusters is {data.clusters}, but {label!r} holds {board.clusters} labels; drop clusters"
-            )
+            raise InputError(f"clusters is {data.clusters}, but {label!r} holds {board.clusters} labels; drop clusters")
         return Source(board, (*notes, *board._warnings), reference)
 
 
@@ -251,7 +237,5 @@ def _dataset(name: str) -> Any:
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")()
-    frame = pd.DataFrame(
-        bunch.data, columns=list(bunch.feature_names), index=pd.RangeIndex(1, len(bunch.data) + 1)
-    )
+    frame = pd.DataFrame(bunch.data, columns=list(bunch.feature_names), index=pd.RangeIndex(1, len(bunch.data) + 1))
     return Table(frame.assign(label=np.asarray(bunch.target_names).astype(str)[bunch.target]))

@@ -54,9 +54,7 @@ def settings_of(scenario: Scenario, folder: Path, registry: Registry) -> list[Se
     limits.require(min(cells, 10**18), limits.SETTINGS, "settings in one sweep", "vary fewer values")
     pairs = max(len(scenario.defenders), 1) * max(len(scenario.adversaries), 1)
     limits.require(cells * pairs * scenario.trials, limits.MATCHES, "matches", "use fewer trials or values")
-    names = _distinct(
-        [data.name or data.dataset or Path(data.file or "board").name for data in scenario.data]
-    )
+    names = _distinct([data.name or data.dataset or Path(data.file or "board").name for data in scenario.data])
     settings = []
     for name, data in zip(names, scenario.data):
         sources: dict[str, Source] = {}
@@ -99,9 +97,7 @@ def _part(varied: dict[str, Any], section: str) -> dict[str, Any]:
     return {key.partition(".")[2]: value for key, value in varied.items() if key.startswith(f"{section}.")}
 
 
-def _setting(
-    scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry
-) -> Setting:
+def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry) -> Setting:
     board = source.board(0)
     with located("rules"):
         table = convert(msgspec.structs.asdict(scenario.rules) | _part(varied, "rules"), RulesTable)
@@ -113,17 +109,11 @@ def _setting(
             budgets = tuple(sorted({whole("a budget", budget) for budget in given}))
             if not budgets:
                 raise InputError("budgets is empty; list some, or leave it out to search")
-    entries = scenario.defenders or [
-        {"use": use} for use in (("top-k",) if board.flat else _SPREAD_DEFENDERS)
-    ]
+    entries = scenario.defenders or [{"use": use} for use in (("top-k",) if board.flat else _SPREAD_DEFENDERS)]
     defenders = _players("defenders", entries, varied, registry, board.clusters)
     exact = board.flat and all(label_of(built) == "top-k" for _, built in defenders)
     adversaries = _players(
-        "adversaries",
-        scenario.adversaries or [{"use": "histogram-cut" if exact else "auto"}],
-        varied,
-        registry,
-        0,
+        "adversaries", scenario.adversaries or [{"use": "histogram-cut" if exact else "auto"}], varied, registry, 0
     )
     keep = board.clusters if table.keep is None and budgets and board.clusters > limits.KEEPS else table.keep
     # A strategy's `check` concerns itself and the board, so each need meet only one opponent.
@@ -133,9 +123,18 @@ def _setting(
     ]:
         game = new_game(board, defender, adversary, rules, scenario.seed, keep=keep)
     return Setting(
-        name, {key: plain_data(value) for key, value in varied.items()}, source, board.total, board.clusters, game.rules,
-        game.keep, tuple(map(game.limit, game.keep)), budgets, tuple(p for p, _ in defenders), tuple(p for p, _ in adversaries),
-    )  # fmt: skip
+        name,
+        {key: plain_data(value) for key, value in varied.items()},
+        source,
+        board.total,
+        board.clusters,
+        game.rules,
+        game.keep,
+        tuple(map(game.limit, game.keep)),
+        budgets,
+        tuple(p for p, _ in defenders),
+        tuple(p for p, _ in adversaries),
+    )
 
 
 def _players(
@@ -195,8 +194,6 @@ def _distinct(names: list[str]) -> list[str]:
     result: list[str] = []
     for name in names:
         result.append(
-            next(
-                n for i in range(1, len(names) + 2) if (n := name if i == 1 else f"{name} {i}") not in result
-            )
+            next(n for i in range(1, len(names) + 2) if (n := name if i == 1 else f"{name} {i}") not in result)
         )
     return result

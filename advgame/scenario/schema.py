@@ -85,18 +85,14 @@ def read(path: Path) -> dict[str, Any]:
     with located(path):
         # The parser's time and memory grow faster than the depth of a dotted key, so refuse those first.
         key = r"""(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')"""
-        if re.search(
-            rf"(?m)(?:^[ \t]*+\[*+|[{{,])[ \t]*+(?:{key}[ \t]*+\.[ \t]*+){{{4 * limits.NESTING}}}", text
-        ):
+        if re.search(rf"(?m)(?:^[ \t]*+\[*+|[{{,])[ \t]*+(?:{key}[ \t]*+\.[ \t]*+){{{4 * limits.NESTING}}}", text):
             raise too_deep()
         try:
             return tomllib.loads(re.sub("\r\n?", "\n", text))
         except RecursionError:
             raise too_deep() from None
         except ValueError as error:
-            raise InputError(
-                f"it is not valid TOML: {str(error)[:200]}; {_cure(text, str(error), path)}"
-            ) from None
+            raise InputError(f"it is not valid TOML: {str(error)[:200]}; {_cure(text, str(error), path)}") from None
 
 
 def _cure(text: str, error: str, path: Path) -> str:
@@ -127,9 +123,7 @@ def parse(document: dict[str, Any]) -> Scenario:
     for key in ("data", "defenders", "adversaries"):
         if key in document:  # one table, or a bare name, stands for a list of one
             entries = document[key] if isinstance(document[key], list) else [document[key]]
-            document[key] = [
-                {"use": e} if isinstance(e, str) and key != "data" else _lowered(e) for e in entries
-            ]
+            document[key] = [{"use": e} if isinstance(e, str) and key != "data" else _lowered(e) for e in entries]
     document["rules"] = _lowered(document.get("rules", {}))
     try:
         scenario = convert(document, Scenario)

@@ -39,9 +39,7 @@ def read_table(path: Path) -> Table:
         kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
         if kind in ("xls", "ods", "numbers", "zip", "json", "rds", "pkl", "npz"):
             raise InputError(f"a .{kind} file cannot be read; save it as CSV, .xlsx or Parquet")
-        reader = {"parquet": _parquet, "pq": _parquet, "npy": _npy, "xlsx": _excel, "xlsm": _excel}.get(
-            kind, _text
-        )
+        reader = {"parquet": _parquet, "pq": _parquet, "npy": _npy, "xlsx": _excel, "xlsm": _excel}.get(kind, _text)
         try:
             table = reader(content)
         except InputError:
@@ -74,9 +72,9 @@ def _parquet(content: bytes) -> Table:
 def _npy(content: bytes) -> Table:
     stream = io.BytesIO(content)
     version = np.lib.format.read_magic(stream)
-    shape = (
-        np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-    )(stream)[0]
+    shape = (np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0)(stream)[
+        0
+    ]
     if len(shape) not in (1, 2):
         raise InputError(f"it holds an array of shape {shape}; save one with a row for each point")
     require_shape(shape[0], shape[-1] if len(shape) == 2 else 1)
@@ -103,9 +101,7 @@ def _excel(content: bytes) -> Table:
                 break
     table = _headed(pd.DataFrame(rows).fillna("").astype("string[pyarrow]"), ",")
     if len(book.worksheets) > 1:
-        table.notes.append(
-            f"read the sheet {sheet.title!r}, the first with data; save another on its own to use it"
-        )
+        table.notes.append(f"read the sheet {sheet.title!r}, the first with data; save another on its own to use it")
     return table
 
 
@@ -115,9 +111,7 @@ def _text(content: bytes) -> Table:
     limits.require(content.count(b"\n"), limits.ROWS + _SAMPLE_LINES, "rows", "use a sample")
     text = decode(content).lstrip("\ufeff")
     if "\0" in text[:65536]:
-        raise InputError(
-            "it is not a text table; a name must end in .gz, .parquet, .npy or .xlsx to be read as one"
-        )
+        raise InputError("it is not a text table; a name must end in .gz, .parquet, .npy or .xlsx to be read as one")
     top = text[: 2**20].splitlines()[: _SAMPLE_LINES + 1]
     top = top[:-1] if len(text) > 2**20 and len(top) > 1 else top
     lines = [line for line in top if line.strip() and not _COMMENT.match(line)]
@@ -131,28 +125,29 @@ def _text(content: bytes) -> Table:
         sample = [line[:2000] for line in lines]
         marks = [mark for mark in "\t;|" if sum(mark in line for line in sample) >= 0.7 * len(sample)]
         marks = marks or [","] * any("," in line for line in sample)
-        found = (
-            clevercsv.Detector().detect("\n".join(sample[-20:]), delimiters=marks) if len(marks) > 1 else None
-        )
+        found = clevercsv.Detector().detect("\n".join(sample[-20:]), delimiters=marks) if len(marks) > 1 else None
         separator = (found and found.delimiter) or (marks[0] if marks else _spaced(lines))
     spaced = separator == " "
-    rows = csv.reader(
-        (line.strip() if spaced else line for line in top), delimiter=separator, skipinitialspace=True
-    )
+    rows = csv.reader((line.strip() if spaced else line for line in top), delimiter=separator, skipinitialspace=True)
     width = max(map(len, rows))
     require_shape(text.count("\n"), width)
     try:
         grid = pd.read_csv(
-            io.BytesIO(text.encode()), sep=r"\s+" if spaced else separator, header=None, names=range(width + 1),
-            index_col=False, dtype="string[pyarrow]", na_filter=False, skip_blank_lines=False, skipinitialspace=True,
-        )  # fmt: skip
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if spaced else separator,
+            header=None,
+            names=range(width + 1),
+            index_col=False,
+            dtype="string[pyarrow]",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
     except pd.errors.ParserError as error:
         if ragged := re.search(r"line (\d+), saw (\d+)", str(error)):
             raise _too_wide(int(ragged[1]), separator) from None
         if quote := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-            raise InputError(
-                f"row {int(quote[1]) + 1}: a quotation mark is never closed; close or remove it"
-            ) from None
+            raise InputError(f"row {int(quote[1]) + 1}: a quotation mark is never closed; close or remove it") from None
         raise
     return _headed(grid.fillna(""), separator)
 
@@ -184,11 +179,14 @@ def _headed(grid: pd.DataFrame, separator: str) -> Table:
     rows = np.flatnonzero(cells)
     usual = int(np.median(cells[rows[~comment[rows]][-1000:]]) + 0.5) if not comment[rows].all() else 1
     # Data starts at the first full row that holds a number, and the header is the full row above it.
-    full = [int(i) for i in rows[: 4 * _SAMPLE_LINES] if cells[i] >= max(usual - 1, min(usual, 2))] or [
-        int(rows[0])
-    ]
+    full = [int(i) for i in rows[: 4 * _SAMPLE_LINES] if cells[i] >= max(usual - 1, min(usual, 2))] or [int(rows[0])]
     numeric = {i: sum(map(looks_numeric, grid.iloc[i])) for i in full[:_SAMPLE_LINES]}
     typical = max(islice(reversed(numeric.values()), max(len(numeric) // 2, 1)))
+    # A title may hold a number too. It ends at the first row of words, or at one that follows an empty row.
+    wordy = [i for i in full[: min(8, len(full) - 1)] if not numeric[i] and _words(grid.iloc[i]) >= usual]
+    for i in wordy if typical else ():
+        if i == wordy[0] or (cells[i + 1] and not cells[i - 1] and i < full[len(full) // 2]):
+            numeric = {row: found for row, found in numeric.items() if row >= i}
     first = (
         next(i for i in numeric if numeric[i] >= (typical + 1) // 2 and not (comment[i] and i != full[-1]))
         if typical
@@ -204,10 +202,7 @@ def _headed(grid: pd.DataFrame, separator: str) -> Table:
         header = max(above, key=lambda i: (min(_words(grid.iloc[i]), usual), not comment[i], i))
     else:
         cells_of_first = [cell for cell in grid.iloc[first] if cell]
-        counted = (
-            cells_of_first[:typical] == [str(j) for j in range(typical)][: len(cells_of_first)]
-            and typical > 1
-        )
+        counted = cells_of_first[:typical] == [str(j) for j in range(typical)][: len(cells_of_first)] and typical > 1
         named = numeric[first] < typical and _words(grid.iloc[first]) > usual - typical
         header = first if counted or named else None  # pandas writes 0, 1, 2 for unnamed columns
 
@@ -219,17 +214,19 @@ def _headed(grid: pd.DataFrame, separator: str) -> Table:
         feet = [i for i in np.flatnonzero(body)[-20:] if i > last and not _has_number(grid.iloc[i])]
         body[feet] = False
         notes += [f"left out row {i + 1}, which reads as a footnote" for i in feet]
-    names = (
-        [""] * grid.shape[1] if header is None else [name.removeprefix("# ") for name in grid.iloc[header]]
-    )
+    names = [""] * grid.shape[1] if header is None else [name.removeprefix("# ") for name in grid.iloc[header]]
     used = filled[body].any(axis=0)
     if header is not None and body.any():
         named_to = int(np.flatnonzero(filled[header]).max())
         beyond = filled[:, named_to + 1 :].any(axis=1) & body
         labels = grid.iloc[:, 0][body]
-        if beyond.sum() > 0.5 * body.sum() and named_to > 0 and not used[named_to + 2 :].any() and labels.is_unique and (
-            separator != "," or labels.str.fullmatch(r"\d+").all() and (np.diff(labels.astype(float)) == 1).all()
-        ):  # fmt: skip
+        if (
+            beyond.sum() > 0.5 * body.sum()
+            and named_to > 0
+            and not used[named_to + 2 :].any()
+            and labels.is_unique
+            and (separator != "," or labels.str.fullmatch(r"\d+").all() and (np.diff(labels.astype(float)) == 1).all())
+        ):
             names = ["", *names[:-1]]  # R's write.table gives the row names no heading
         elif beyond.any():
             raise _too_wide(int(beyond.argmax()) + 1, separator)

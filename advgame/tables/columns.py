@@ -71,22 +71,16 @@ class Reader:
                 return self._items(words[0], tally)
             for name in chosen:
                 if name not in rest:
-                    raise InputError(
-                        f"column {name!r} cannot be a feature and the label or count too; drop one"
-                    )
+                    raise InputError(f"column {name!r} cannot be a feature and the label or count too; drop one")
             return self._points(chosen, label, tally)
         numeric = [name for name in rest if self.numbers.is_numeric(name)]
         words = [name for name in rest if name not in numeric]
         excuses = {name: excuse(self.frame, name, len(numeric)) for name in numeric}
         features = [name for name in numeric if not excuses[name]]
         if features and (label or not tally):
-            skipped = [
-                f"{name} ({why})" for name, why in (excuses | dict.fromkeys(words, "text")).items() if why
-            ]
+            skipped = [f"{name} ({why})" for name, why in (excuses | dict.fromkeys(words, "text")).items() if why]
             left_out = f"left out {plain(', '.join(skipped), 400)}; " if skipped else ""
-            self.notes.append(
-                f"{left_out}to choose other columns, give --columns A,B (columns in a scenario)"
-            )
+            self.notes.append(f"{left_out}to choose other columns, give --columns A,B (columns in a scenario)")
             if not label and words and len(features) == 1 and as_text(self.frame[words[0]]).is_unique:
                 self.notes.append(f"if the rows are items and {features[0]!r} counts them, give --count")
             return self._points(features, label, tally)
@@ -103,9 +97,7 @@ class Reader:
         if not words:
             named = [name for name in numeric if self.frame[name].is_unique or len(numeric) == 1]
             if numeric and not named:
-                raise InputError(
-                    "it is unclear which column names the items; give --item COLUMN, or --columns A,B"
-                )
+                raise InputError("it is unclear which column names the items; give --item COLUMN, or --columns A,B")
             return named[0] if named else None
         codes = [pd.factorize(self.frame[name])[0] for name in words]
         if any(not np.array_equal(codes[0], other) for other in codes[1:]):
@@ -130,9 +122,7 @@ class Reader:
         rows = self.frame.index[keep & bad]
         if len(rows):
             listed = ", ".join(map(str, rows[:8])) + (", ..." if len(rows) > 8 else "")
-            self.notes.append(
-                f"left out {count(len(rows), 'row')} {why} (row{'s' * (len(rows) > 1)} {listed})"
-            )
+            self.notes.append(f"left out {count(len(rows), 'row')} {why} (row{'s' * (len(rows) > 1)} {listed})")
         if not (keep & ~bad).any():
             raise InputError(f"no row is left without those {why}; choose other columns")
         return keep & ~bad
@@ -153,21 +143,17 @@ class Reader:
             is_total = named_total & (values == values[keep & ~named_total].sum())
             keep = self._drop(keep, is_total, "with the total of the others")
             for row in self.frame.index[named_total & ~is_total][:1]:
-                self.notes.append(
-                    f"row {row} is named like a total but is not the others' sum, so it is an item"
-                )
+                self.notes.append(f"row {row} is named like a total but is not the others' sum, so it is an item")
         codes, names = self._names(item, keep)
         counts = np.bincount(codes, as_counts("counts", values[keep])).astype(np.int64)
         how = f"added up {tally!r}" if tally else "counted the rows"
-        self.notes.append(
-            f"{how} for each {item!r}: {count(len(names), 'item')} from {count(len(codes), 'row')}"
-        )
+        self.notes.append(f"{how} for each {item!r}: {count(len(names), 'item')} from {count(len(codes), 'row')}")
         return Items(counts, names)
 
     def _points(self, features: list[str], label: str | None, tally: str | None) -> Points:
         values, keep = self._counts(tally)
         points = np.column_stack([self.numbers.read(name) for name in features]) + 0.0
-        keep = self._drop(keep, np.isnan(points).any(axis=1), "with missing values")
+        keep = self._drop(keep, np.isnan(points.sum(axis=1)), "with missing values")
         named_total = np.zeros(len(keep), bool)
         for name in self.frame.columns.difference(features):
             named_total[-1] |= as_text(self.frame[name].iloc[-1:]).iloc[0].lower().rstrip(":") in _TOTALS[:4]
@@ -177,16 +163,13 @@ class Reader:
             cells = as_text(self.frame[label])
             absent = is_missing(cells)
             # NA may be a name; it means "missing" only where it is too rare to be a cluster.
-            if (absent & keep & (cells != "").to_numpy(dtype=bool)).sum() > max(
-                len(features), 0.05 * keep.sum()
-            ):
+            if (absent & keep & (cells != "").to_numpy(dtype=bool)).sum() > max(len(features), 0.05 * keep.sum()):
                 absent = (cells == "").to_numpy(dtype=bool)
             keep = self._drop(keep, absent, "with no label")
             codes, names = self._names(label, keep)
             labels = np.array(names)[codes]
         self.notes.insert(
-            0,
-            f"using {keep.sum():,} of {count(len(keep), 'row')} and the columns {plain(', '.join(features), 400)}",
+            0, f"using {keep.sum():,} of {count(len(keep), 'row')} and the columns {plain(', '.join(features), 400)}"
         )
         rows = self.frame.index[keep].to_numpy(dtype=np.int64)
         return Points(points[keep], as_counts("counts", values[keep]), labels, features, rows)

@@ -92,15 +92,11 @@ class Numbers:
         own = self._evidence(cells)
         if len(own) == 2:  # mixed: the commoner wins, and the other is reported as a bad value
             return max(".,", key=lambda mark: _fits(cells, mark).sum())
-        marked = cells[
-            cells.str.contains("[.,]").to_numpy(dtype=bool) & _fits(cells, ".") & _fits(cells, ",")
-        ]
+        marked = cells[cells.str.contains("[.,]").to_numpy(dtype=bool) & _fits(cells, ".") & _fits(cells, ",")]
         if own or marked.empty:
             return own.pop() if own else "."
         others = [other for other in self.frame if other != name and not _typed(self.frame[other])]
-        file = set().union(
-            *(self._evidence(self._sample(other)) for other in others if self.is_numeric(other))
-        )
+        file = set().union(*(self._evidence(self._sample(other)) for other in others if self.is_numeric(other)))
         if len(file) == 1:
             return file.pop()
         written = "," if "," in marked.iloc[0] else "."
@@ -132,9 +128,7 @@ class Numbers:
             if not simple:
                 cells = _bare(cells)
                 mark = self._mark(name, cells, whole)
-                self._require(
-                    name, _fits(cells, mark), cells, f"is not a number with the decimal mark {mark!r}"
-                )
+                self._require(name, _fits(cells, mark), cells, f"is not a number with the decimal mark {mark!r}")
                 cells = cells.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
             values = np.full(len(column), np.nan)
             values[present] = cells.str.lstrip("+").astype("float64[pyarrow]").to_numpy(dtype=np.float64)
@@ -147,6 +141,4 @@ class Numbers:
     def _require(self, name: str, good: Bools, cells: pd.Series, fault: str) -> None:
         if not good.all():
             row = cells.index[good.argmin()]
-            raise InputError(
-                f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; correct it"
-            )
+            raise InputError(f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; correct it")

@@ -57,19 +57,37 @@ class Ledger:
         paths = [self._witness(seat, key, outcome, i) for i in range(len(outcome.rounds))]
         fewest = accumulate((played.survivors for played in outcome.rounds), min)
         for played, least, path in zip(outcome.rounds, fewest, paths):
-            self.rounds.append(RoundRow(
-                **who, budget=played.budget, spent=played.spent, survivors=played.survivors, fewest_survivors=least,
-                error=played.error, exact=outcome.exact, crash=played.crash, witness=path,
-            ))  # fmt: skip
+            self.rounds.append(
+                RoundRow(
+                    **who,
+                    budget=played.budget,
+                    spent=played.spent,
+                    survivors=played.survivors,
+                    fewest_survivors=least,
+                    error=played.error,
+                    exact=outcome.exact,
+                    crash=played.crash,
+                    witness=path,
+                )
+            )
         for found in outcome.breaks:
             won: Played | None = None if found.round is None else outcome.rounds[found.round]
-            self.breaks.append(BreakRow(
-                **who, keep=found.keep, breaking_budget=won.budget if won else None, limit=found.limit, exact=found.exact,
-                share=won.budget / found.limit if won and found.limit else None,
-                attack=(won.attack or adversary.name) if won and won.budget else None, rate=found.rate,
-                crash=won.crash if won else None, lost=tuple(won.lost) if won else (), warnings=found.warnings,
-                witness=None if found.round is None else paths[found.round],
-            ))  # fmt: skip
+            self.breaks.append(
+                BreakRow(
+                    **who,
+                    keep=found.keep,
+                    breaking_budget=won.budget if won else None,
+                    limit=found.limit,
+                    exact=found.exact,
+                    share=won.budget / found.limit if won and found.limit else None,
+                    attack=(won.attack or adversary.name) if won and won.budget else None,
+                    rate=found.rate,
+                    crash=won.crash if won else None,
+                    lost=tuple(won.lost) if won else (),
+                    warnings=found.warnings,
+                    witness=None if found.round is None else paths[found.round],
+                )
+            )
         if self.transfer and adversary is not TRANSFER:
             moves = [
                 (f"{p.attack or adversary.name}, from {defender.name}", p.move)
@@ -86,15 +104,23 @@ class Ledger:
         defender, adversary = self.players(seat)
         keep = min(keep for keep in setting.keep if keep > played.survivors)
         path = (
-            self.out
-            / "witnesses"
-            / f"{_slug(defender.name)}-{_slug(adversary.name)}-m{played.budget}-{key[:10]}.json"
+            self.out / "witnesses" / f"{_slug(defender.name)}-{_slug(adversary.name)}-m{played.budget}-{key[:10]}.json"
         )
         if not path.exists():
             Witness(
-                setting.source.board(seat.trial), setting.rules, defender.spec, outcome.seed, played.eta, played.move.move(),
-                played.budget, keep, played.survivors, defender.name, adversary.name, played.attack or adversary.name,
-            ).save(path)  # fmt: skip
+                setting.source.board(seat.trial),
+                setting.rules,
+                defender.spec,
+                outcome.seed,
+                played.eta,
+                played.move.move(),
+                played.budget,
+                keep,
+                played.survivors,
+                defender.name,
+                adversary.name,
+                played.attack or adversary.name,
+            ).save(path)
         return str(path)
 
     def sort(self) -> None:

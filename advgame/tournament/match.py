@@ -104,9 +104,7 @@ def _play(match: Match, board: Board, registry: Registry) -> Outcome:
         game = new_game(board, defender, adversary, match.rules, match.seed, match.trial, match.keep)
         if match.budgets is not None:
             rounds = [play_round(game, adversary, budget) for budget in match.budgets]
-            exact = game._solved and all(
-                r.survivors == board.clusters - game._overpower.most(r.budget) for r in rounds
-            )
+            exact = game._solved and all(r.survivors == board.clusters - game._overpower.most(r.budget) for r in rounds)
             return Outcome([_recorded(game, played) for played in rounds], [], exact, game.seed)
         if match.moves is None:
             search(game, adversary)
@@ -127,24 +125,14 @@ def _concluded(game: Game, match: Match) -> Outcome:
             rounds.append(found.round)
         at = None if found.round is None else rounds.index(found.round)
         breaks.append(Found(keep, found.limit, at, found.exact, found.rate, found.warnings))
-    return Outcome(
-        [_recorded(game, played) for played in rounds], breaks, all(b.exact for b in breaks), game.seed
-    )
+    return Outcome([_recorded(game, played) for played in rounds], breaks, all(b.exact for b in breaks), game.seed)
 
 
 def _recorded(game: Game, played: Round) -> Played:
     lost = [game.board.name(int(k)) for k in (~played.alive).nonzero()[0][:20]]
     move = MoveFile.of(played.move) if played.survivors < max(game.keep) else None
     return Played(
-        played.budget,
-        played.spent,
-        played.survivors,
-        played.error,
-        played.eta,
-        played.crash,
-        played.attack,
-        lost,
-        move,
+        played.budget, played.spent, played.survivors, played.error, played.eta, played.crash, played.attack, lost, move
     )
 
 

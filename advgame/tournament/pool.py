@@ -50,10 +50,7 @@ def open_pool(workers: int, scheduler: Any, time_limit: float | None) -> Iterato
             executor = client.get_executor(pure=False)
             stack.callback(executor.shutdown, wait=False)
             yield Pool(
-                executor,
-                lambda: 2 * max(sum(client.nthreads().values()), 1),
-                time_limit is not None,
-                time_limit,
+                executor, lambda: 2 * max(sum(client.nthreads().values()), 1), time_limit is not None, time_limit
             )
         elif workers > 1 or time_limit is not None:
             threads = stack.enter_context(ThreadPoolExecutor(workers))
@@ -72,9 +69,7 @@ def _connect(address: str) -> Any:
     try:
         return Client(address, timeout="10s", set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"no Dask scheduler answers at {address!r} ({explained(error)}); check the address"
-        ) from None
+        raise InputError(f"no Dask scheduler answers at {address!r} ({explained(error)}); check the address") from None
 
 
 def _kill_children() -> None:
@@ -95,11 +90,7 @@ def _start_child(parent: int) -> None:
 
 
 def _work(
-    matches: list[Match],
-    registry: Registry,
-    boards: dict[str, Board],
-    isolate: bool,
-    time_limit: float | None,
+    matches: list[Match], registry: Registry, boards: dict[str, Board], isolate: bool, time_limit: float | None
 ) -> list[Outcome | Lacking]:
     """What an executor's worker runs. When it isolates, each of its threads keeps one child process."""
     if not isolate:
@@ -107,9 +98,7 @@ def _work(
     from loky import ProcessPoolExecutor
 
     if getattr(_local, "child", None) not in _children:
-        multiprocessing.current_process().daemon = (
-            False  # a Dask worker is one, and a daemon may have no children
-        )
+        multiprocessing.current_process().daemon = False  # a Dask worker is one, and a daemon may have no children
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
         _local.child = ProcessPoolExecutor(1, initializer=_start_child, initargs=(os.getpid(),), env=threads)
         _local.warm = set()
@@ -132,9 +121,7 @@ def dispatch(
     pool: Pool, jobs: Iterator[tuple[T, Match]], registry: Registry, boards: dict[str, Board]
 ) -> Iterator[tuple[T, Outcome]]:
     """Yield each job's tag and outcome as it finishes. Only a few batches are in flight at once."""
-    again: deque[tuple[list[tuple[T, Match]], bool, int]] = (
-        deque()
-    )  # a batch, whether with its board, its tries
+    again: deque[tuple[list[tuple[T, Match]], bool, int]] = deque()  # a batch, whether with its board, its tries
     flying: dict[Future[Any], tuple[list[tuple[T, Match]], int]] = {}
     waiting: deque[tuple[T, Match]] = deque()
     size, slots, asked = 1, 1, 0.0
@@ -154,9 +141,7 @@ def dispatch(
                 break
             key = batch[0][1].board
             sent = {key: boards[key]} if with_board and isinstance(key, str) else {}
-            future = pool.executor.submit(
-                _work, [m for _, m in batch], registry, sent, pool.isolate, pool.time_limit
-            )
+            future = pool.executor.submit(_work, [m for _, m in batch], registry, sent, pool.isolate, pool.time_limit)
             flying[future] = batch, tries
         if not flying:
             return

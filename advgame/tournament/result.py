@@ -144,12 +144,7 @@ class Result(Struct, kw_only=True):
         return load_json(path if path.is_file() else path / "results.json", Result, "result")
 
 
-TABLES = {
-    "breaks": BreakRow,
-    "rounds": RoundRow,
-    "break_summary": BreakSummary,
-    "round_summary": RoundSummary,
-}
+TABLES = {"breaks": BreakRow, "rounds": RoundRow, "break_summary": BreakSummary, "round_summary": RoundSummary}
 
 
 def json_pieces(result: Result) -> Iterator[bytes]:
@@ -159,9 +154,7 @@ def json_pieces(result: Result) -> Iterator[bytes]:
         yield (b",\n" if i else b"{\n") + b'  "%s": ' % name.encode()
         if isinstance(value, list) and value:
             for j, row in enumerate(value):
-                yield (b",\n    " if j else b"[\n    ") + msgspec.json.format(
-                    msgspec.json.encode(row), indent=0
-                )
+                yield (b",\n    " if j else b"[\n    ") + msgspec.json.format(msgspec.json.encode(row), indent=0)
             yield b"\n  ]"
         else:
             yield msgspec.json.format(msgspec.json.encode(value), indent=0)
@@ -177,8 +170,7 @@ def save(result: Result, folder: Path) -> None:
     for name, kind in TABLES.items():
         fields = kind.__struct_fields__
         rows = (
-            [*heads[row.setting], *(_cell(getattr(row, field)) for field in fields)]
-            for row in getattr(result, name)
+            [*heads[row.setting], *(_cell(getattr(row, field)) for field in fields)] for row in getattr(result, name)
         )
         write_csv(folder / f"{name}.csv", ["board", *keys, *fields], rows)
 

@@ -41,9 +41,7 @@ class Plan:
 
     @property
     def matches(self) -> int:
-        return self.trials * sum(
-            len(s.defenders) * (len(s.adversaries) + self.transfer) for s in self.settings
-        )
+        return self.trials * sum(len(s.defenders) * (len(s.adversaries) + self.transfer) for s in self.settings)
 
     def seats(self) -> Iterator[Seat]:
         # Trial by trial, so that a worker draws each board once.
@@ -67,17 +65,22 @@ def plan(
         if scenario.transfer and any(
             s.budgets or any(p.name == TRANSFER.name for p in s.adversaries) for s in settings
         ):
-            raise InputError(
-                "transfer needs a search, and the name 'transfer' for itself; remove it, or budgets"
-            )
+            raise InputError("transfer needs a search, and the name 'transfer' for itself; remove it, or budgets")
     name = settings[0].board if path is None else path.stem
     return Plan(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry)
 
 
 def run(
-    scenario: str | Path | dict[str, Any], *, out: str | Path | None = None, workers: int = 1, scheduler: Any = None,
-    time_limit: float | None = None, overwrite: bool = False, plugins: Iterable[str | Path] = (), allow: Iterable[str] = (),
-) -> Result:  # fmt: skip
+    scenario: str | Path | dict[str, Any],
+    *,
+    out: str | Path | None = None,
+    workers: int = 1,
+    scheduler: Any = None,
+    time_limit: float | None = None,
+    overwrite: bool = False,
+    plugins: Iterable[str | Path] = (),
+    allow: Iterable[str] = (),
+) -> Result:
     """Play a scenario: a file, a bundled scenario's name, or a dict with a file's keys.
 
     The keywords are the command's flags. `scheduler` is a Dask scheduler's address or a Dask client.
@@ -87,9 +90,14 @@ def run(
 
 
 def play_plan(
-    plan: Plan, out: Path | None, workers: int, scheduler: Any, time_limit: float | None, overwrite: bool,
+    plan: Plan,
+    out: Path | None,
+    workers: int,
+    scheduler: Any,
+    time_limit: float | None,
+    overwrite: bool,
     advance: Callable[[bool], None] = lambda stored: None,
-) -> Result:  # fmt: skip
+) -> Result:
     """`advance` is called for each finished match, with whether it came from the store."""
     workers = whole("workers", workers, 1, 1024)
     time_limit = None if time_limit is None else positive("the time limit", time_limit)
@@ -130,11 +138,7 @@ def _transfers(ledger: Ledger) -> Iterator[tuple[Seat, Any]]:
 
 
 def _missing(
-    plan: Plan,
-    stage: Iterable[tuple[Seat, Any]],
-    ledger: Ledger,
-    store: Store | None,
-    advance: Callable[[bool], None],
+    plan: Plan, stage: Iterable[tuple[Seat, Any]], ledger: Ledger, store: Store | None, advance: Callable[[bool], None]
 ) -> Iterator[tuple[tuple[Seat, str], Match]]:
     """The matches still to play. Stored ones go straight to the ledger."""
     for seat, moves in stage:
@@ -153,12 +157,19 @@ def _missing(
 
 def _described(setting: Setting, plan: Plan) -> SettingRow:
     return SettingRow(
-        setting.board, setting.varied, setting.points, setting.clusters, asdict(setting.rules), list(setting.keep),
-        None if setting.budgets is None else list(setting.budgets), list(setting.limits),
+        setting.board,
+        setting.varied,
+        setting.points,
+        setting.clusters,
+        asdict(setting.rules),
+        list(setting.keep),
+        None if setting.budgets is None else list(setting.budgets),
+        list(setting.limits),
         {p.name: p.spec for p in setting.defenders},
         {p.name: p.spec for p in setting.adversaries} | ({TRANSFER.name: {}} if plan.transfer else {}),
-        setting.source.reference, list(setting.source.notes),
-    )  # fmt: skip
+        setting.source.reference,
+        list(setting.source.notes),
+    )
 
 
 @cache
@@ -171,11 +182,20 @@ def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow]) -> Result:
     ledger.sort()
     points, clusters = {s.points for s in settings}, {s.clusters for s in settings}
     result = Result(
-        scenario=plan.name, seed=plan.seed, trials=plan.trials, versions=dict(_versions()), answer="",
-        points=points.pop() if len(points) == 1 else None, clusters=clusters.pop() if len(clusters) == 1 else None,
-        settings=settings, breaks=ledger.breaks, rounds=ledger.rounds, failures=ledger.failures,
-        break_summary=summary.break_summary(ledger.breaks), round_summary=summary.round_summary(ledger.rounds, settings),
+        scenario=plan.name,
+        seed=plan.seed,
+        trials=plan.trials,
+        versions=dict(_versions()),
+        answer="",
+        points=points.pop() if len(points) == 1 else None,
+        clusters=clusters.pop() if len(clusters) == 1 else None,
+        settings=settings,
+        breaks=ledger.breaks,
+        rounds=ledger.rounds,
+        failures=ledger.failures,
+        break_summary=summary.break_summary(ledger.breaks),
+        round_summary=summary.round_summary(ledger.rounds, settings),
         solutions=list(solutions(settings, ledger.rounds)),
-    )  # fmt: skip
+    )
     result.answer = summary.answer(result)
     return result

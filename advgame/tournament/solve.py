@@ -67,9 +67,7 @@ def solutions(settings: list[SettingRow], rounds: list[RoundRow]) -> Iterator[So
         if not defenders:
             continue
         budgets = _budgets(setting, rows)
-        curves = np.array(
-            [curve(pairs[pair], budgets, setting.clusters) for pair in product(defenders, adversaries)]
-        )
+        curves = np.array([curve(pairs[pair], budgets, setting.clusters) for pair in product(defenders, adversaries)])
         for budget, payoffs in zip(budgets, curves.T.reshape(len(budgets), len(defenders), -1)):
             value, mine, theirs = equilibrium(payoffs)
             yield Solution(

@@ -67,9 +67,7 @@ def open_store(folder: Path, identity: str, overwrite: bool) -> Iterator[Store]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=0)
     except Timeout:
-        raise InputError(
-            f"{folder}: another run is writing here; wait for it, or choose another --out"
-        ) from None
+        raise InputError(f"{folder}: another run is writing here; wait for it, or choose another --out") from None
     except OSError as error:
         raise unwritable(folder, error) from None
     try:
@@ -78,13 +76,9 @@ def open_store(folder: Path, identity: str, overwrite: bool) -> Iterator[Store]:
             present = [name for name in (*_OUTPUTS, "matches.log") if (folder / name).exists()]
             if present and not overwrite:
                 whose = (
-                    "the results of another scenario, data file or setting"
-                    if held
-                    else f"a {present[0]} of its own"
+                    "the results of another scenario, data file or setting" if held else f"a {present[0]} of its own"
                 )
-                raise InputError(
-                    f"{folder}: it holds {whose}; choose another --out, or replace with --overwrite"
-                )
+                raise InputError(f"{folder}: it holds {whose}; choose another --out, or replace with --overwrite")
             for name in _OUTPUTS:
                 (folder / name).unlink(missing_ok=True)
             write_bytes(mark, msgspec.json.encode(_Run(FORMAT, "run", identity)))

@@ -65,10 +65,7 @@ def round_summary(rows: list[RoundRow], settings: list[SettingRow]) -> list[Roun
 def worst_breaks(summaries: Iterable[BreakSummary]) -> list[BreakSummary]:
     """For each setting, defender and `keep`, the adversary with the cheapest median break."""
     groups = grouped(summaries, lambda s: (s.setting, s.defender, s.keep)).values()
-    return [
-        min(group, key=lambda s: (math.inf if s.median is None else s.median, not s.exact))
-        for group in groups
-    ]
+    return [min(group, key=lambda s: (math.inf if s.median is None else s.median, not s.exact)) for group in groups]
 
 
 def place_of(result: Result, setting: int) -> str:
@@ -85,20 +82,14 @@ def sentences(result: Result, setting: int) -> list[str]:
     own = result.settings[setting]
     lines = []
     if own.budgets is None:
-        top = [
-            s for s in worst_breaks(result.break_summary) if s.setting == setting and s.keep == own.keep[0]
-        ]
+        top = [s for s in worst_breaks(result.break_summary) if s.setting == setting and s.keep == own.keep[0]]
         for s in sorted(top, key=lambda s: -math.inf if s.median is None else -s.median):
             budget = None if s.median is None else math.ceil(s.median)
-            line = words.verdict(
-                s.defender, budget, s.exact, s.keep, own.clusters, own.points, own.rules["threat"]
-            )
+            line = words.verdict(s.defender, budget, s.exact, s.keep, own.clusters, own.points, own.rules["threat"])
             lines.append(line + (f" (The median of {s.trials} trials.)" if s.trials > 1 else ""))
         return lines
     last = (s for s in result.round_summary if s.setting == setting and s.budget == own.budgets[-1])
-    worst = [
-        min(group, key=lambda s: s.mean_survivors) for group in grouped(last, lambda s: s.defender).values()
-    ]
+    worst = [min(group, key=lambda s: s.mean_survivors) for group in grouped(last, lambda s: s.defender).values()]
     for r in sorted(worst, key=lambda s: -s.mean_survivors):
         mean = f", on average over {r.trials} trials" if r.trials > 1 else ""
         bound = "no move does more damage" if r.exact else "another move may do more damage"

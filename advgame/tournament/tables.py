@@ -22,9 +22,7 @@ def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> Tabl
         for s, own in zip(summaries, cells)
     ]
     header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-    return Table(
-        header, [[plain(row[name], 200) for name in header] for row in rows], len(summaries) - len(rows)
-    )
+    return Table(header, [[plain(row[name], 200) for name in header] for row in rows], len(summaries) - len(rows))
 
 
 def _interval(s: Group) -> str:
@@ -35,9 +33,7 @@ def break_table(result: Result, summaries: list[BreakSummary]) -> Table:
     cells = [
         {
             "keep": str(s.keep),
-            "breaking budget": "0 (fails clean)"
-            if s.median == 0
-            else shown(s.median, s.exact) + " exact" * s.exact,
+            "breaking budget": "0 (fails clean)" if s.median == 0 else shown(s.median, s.exact) + " exact" * s.exact,
             "10th to 90th %": _interval(s),
             "limit": figure(s.limit),
             "share": "" if s.share is None else f"{s.share:.2f}",
@@ -65,11 +61,7 @@ def round_table(result: Result, summaries: list[RoundSummary]) -> Table:
 
 def main_tables(result: Result) -> list[Table]:
     played = [s for s in result.round_summary if result.settings[s.setting].budgets]
-    return [
-        table
-        for table in (break_table(result, result.break_summary), round_table(result, played))
-        if table.rows
-    ]
+    return [table for table in (break_table(result, result.break_summary), round_table(result, played)) if table.rows]
 
 
 def cautions(result: Result, most: int = 20) -> list[str]:
@@ -81,8 +73,6 @@ def cautions(result: Result, most: int = 20) -> list[str]:
         # Most moves that broke one defender leave another standing, which is no news.
         for warning in row.warnings if row.adversary != "transfer" else ():
             place = place_of(result, row.setting)
-            lines[
-                f"{place}{', ' * bool(place)}{row.defender} against {row.adversary}, keep {row.keep}: {warning}"
-            ] += 1
+            lines[f"{place}{', ' * bool(place)}{row.defender} against {row.adversary}, keep {row.keep}: {warning}"] += 1
     listed = [plain(line, 600) + (f" ({times} trials)" if times > 1 else "") for line, times in lines.items()]
     return listed[:most] + [f"and {len(listed) - most:,} more, which the JSON lists"] * (len(listed) > most)

@@ -65,9 +65,7 @@ class Auto:
             hunt = Hunt(game, keep, pinned)
             end = game.fits + (stop - game.fits) // (len(game.keep) - i)
             smallest = Terrain.of(game.board).by_size.tolist()
-            earlier = [
-                replace(r, victims=tuple(dict.fromkeys([*r.victims, *smallest]))[: hunt.k]) for r in earlier
-            ]
+            earlier = [replace(r, victims=tuple(dict.fromkeys([*r.victims, *smallest]))[: hunt.k]) for r in earlier]
             hunt.race((end - game.fits) // 2, earlier)
             self._refine(hunt, end)
             earlier = [lead.recipe for lead in hunt.elites() if lead.recipe and lead.won_at]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,14 @@ from .terrain import Terrain, legal
 
 _DECOY = Part("copy", distance=30)
 _BRIDGE = Part("bridge", width=0.5, aim="in", take="far side")
+_CHOICES: tuple[tuple[str, tuple[Any, ...]], ...] = (
+    ("take", TAKES),
+    ("take", TAKES),
+    ("shape", SHAPES),
+    ("host", (0, 1, 2, -1)),
+    ("donor", (0, 0, 1, -1)),
+    ("aim", ("out", "in", "thin", "long", "any")),
+)
 
 
 def _members() -> Iterator[tuple[str, tuple[Part, ...]]]:
@@ -66,10 +75,7 @@ def _members() -> Iterator[tuple[str, tuple[Part, ...]]]:
             ("flank", Part(distance=3, width=0.3, host=-1)),
             ("scattered", Part("halo", "core", distance=6)),
         ):
-            yield (
-                f"spike + {name}",
-                (Part(distance=20, width=0, share=share), replace(other, share=1 - share)),
-            )
+            yield (f"spike + {name}", (Part(distance=20, width=0, share=share), replace(other, share=1 - share)))
         yield (
             "shifted copy + bridge",
             (Part(take="far side", distance=5, share=share), replace(_BRIDGE, share=1 - share)),
@@ -81,20 +87,14 @@ def ensemble(game: Game, k: int) -> list[Recipe]:
     terrain, strain = Terrain.of(game.board), game._clean.strain
     members = list(_members())
     if game.rules.threat == "remove":
-        members = [
-            (f"{take} removed", (Part(take=take, aim=aim),))
-            for take in TAKES
-            for aim in ("out", "in", "thin")
-        ]
+        members = [(f"{take} removed", (Part(take=take, aim=aim),)) for take in TAKES for aim in ("out", "in", "thin")]
     smallest = tuple(terrain.by_size[:k].tolist())
     recipes = [Recipe(name, smallest, parts, parts[0].distance >= 12) for name, parts in members]
     weakest = np.argsort(-strain.astype(np.float32), kind="stable")
     choices = [weakest[:k], *(np.roll(terrain.by_size, -shift)[:k] for shift in (1, -1, 2))]
     others = dict.fromkeys(tuple(sorted(choice.tolist())) for choice in choices)
     others.pop(tuple(sorted(smallest)), None)
-    return recipes + [
-        replace(recipe, victims=victims) for recipe in recipes[:14] for victims in islice(others, 3)
-    ]
+    return recipes + [replace(recipe, victims=victims) for recipe in recipes[:14] for victims in islice(others, 3)]
 
 
 def mutated_recipe(game: Game, recipe: Recipe, rng: np.random.Generator) -> Recipe:
@@ -112,8 +112,7 @@ def mutated_recipe(game: Game, recipe: Recipe, rng: np.random.Generator) -> Reci
     elif roll < 0.22 and len(parts) > 1:
         del parts[at]
     elif roll < 0.36:
-        name, options = (("take", TAKES), ("take", TAKES), ("shape", SHAPES), ("host", (0, 1, 2, -1)),
-                         ("donor", (0, 0, 1, -1)), ("aim", ("out", "in", "thin", "long", "any")))[rng.integers(6)]  # fmt: skip
+        name, options = _CHOICES[rng.integers(len(_CHOICES))]
         parts[at] = replace(parts[at], **{name: options[rng.integers(len(options))]})
     else:
         part = parts[at]
@@ -149,9 +148,7 @@ def mutated_move(game: Game, move: Move, rng: np.random.Generator) -> Move:
     elif roll < 0.87:
         points[chosen] = terrain.points[rng.integers(len(terrain.points))]
     else:
-        points[chosen] = terrain.low + terrain.span * (
-            0.5 + rng.uniform(-0.5, 0.5, terrain.d) * rng.choice([1, 2, 5])
-        )
+        points[chosen] = terrain.low + terrain.span * (0.5 + rng.uniform(-0.5, 0.5, terrain.d) * rng.choice([1, 2, 5]))
     return legal(game, rows, points, move.counts)
 
 

@@ -24,9 +24,7 @@ class HistogramCut:
 
     def check(self, board: Board, rules: Rules) -> None:
         if not board.flat:
-            raise InputError(
-                "histogram-cut needs clusters of zero variance, and these have spread; use mimic or auto"
-            )
+            raise InputError("histogram-cut needs clusters of zero variance, and these have spread; use mimic or auto")
 
     def attack(self, game: Game, budget: int) -> Move:
         k = game._overpower.most(budget)

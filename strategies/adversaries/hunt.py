@@ -134,9 +134,7 @@ class Hunt:
             elif not lead.won_at and (child.closeness >= lead.closeness or stale):
                 pool[at] = child
             elif lead.won_at and child.closeness > min(other.closeness for other in pool):
-                worst = min(
-                    range(len(pool)), key=lambda i: (pool[i].won_at == self.target + 1, pool[i].closeness)
-                )
+                worst = min(range(len(pool)), key=lambda i: (pool[i].won_at == self.target + 1, pool[i].closeness))
                 pool[worst] = child
 
     def shrink(self, fits: int) -> None:
@@ -149,7 +147,5 @@ class Hunt:
             drops = [(amount, self.rng.permutation(n)) for amount in amounts] + [
                 (1, order[i : i + 1]) for i in range(n)
             ]
-            if not any(
-                self._going and self._try(shortened(move, *drop), name, None).won_at for drop in drops
-            ):
+            if not any(self._going and self._try(shortened(move, *drop), name, None).won_at for drop in drops):
                 return

@@ -39,14 +39,10 @@ class Mimic:
         terrain, adds = Terrain.of(game.board), game.rules.threat == "add"
         victims = terrain.by_size[:k]
         entries = []
-        for victim, amount in zip(
-            victims, even(budget, k) if adds else level(budget, terrain.sizes[victims])
-        ):
+        for victim, amount in zip(victims, even(budget, k) if adds else level(budget, terrain.sizes[victims])):
             rows = game.rng("mimic", int(victim)).permutation(terrain.members[victim])
             counts = new_entries(int(amount))
-            entries.append(
-                (np.resize(rows, len(counts)), counts) if adds else terrain.take(rows, int(amount))
-            )
+            entries.append((np.resize(rows, len(counts)), counts) if adds else terrain.take(rows, int(amount)))
         rows, counts = (np.concatenate(parts) for parts in zip(*entries))
         decoys = (game.rules.list_size or 0) - game.board.clusters + k
         source, decoy, counts = pair(counts, even(int(counts.sum()), decoys))

@@ -62,7 +62,5 @@ class Noise:
         rows, counts = at_random(game, budget, game.rng("noise", "rows"))
         first, second = self._settings(game.board)
         rng, shape = game.rng("noise", "points"), (len(rows), game.board.points.shape[1])
-        points = (
-            rng.normal(first, second, shape) if self._kind == "normal" else rng.uniform(first, second, shape)
-        )
+        points = rng.normal(first, second, shape) if self._kind == "normal" else rng.uniform(first, second, shape)
         return legal(game, rows, points, counts)

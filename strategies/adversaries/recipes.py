@@ -48,9 +48,7 @@ class Recipe:
         left = terrain.counts.copy()
         entries = []
         spare = (game.rules.list_size or 0) - game.board.clusters
-        for p, (part, amount) in enumerate(
-            zip(self.parts, apportion(budget, [1 + 1e4 * q.share for q in self.parts]))
-        ):
+        for p, (part, amount) in enumerate(zip(self.parts, apportion(budget, [1 + 1e4 * q.share for q in self.parts]))):
             if not self.levelled:
                 amounts = apportion(int(amount), terrain.sizes[victims])
             elif game.rules.threat == "add" or part.donor:
@@ -111,13 +109,9 @@ def _take(
         if part.shape == "stretch":  # where the donor's density most exceeds that of the wider world
             key = np.log(key) - 1.5 * (((along - part.distance) / part.length) ** 2 - along**2)
         else:
-            key = {
-                "core": radius,
-                "rim": -radius,
-                "near side": -along,
-                "far side": along,
-                "slab": abs(along),
-            }[part.take]
+            key = {"core": radius, "rim": -radius, "near side": -along, "far side": along, "slab": abs(along)}[
+                part.take
+            ]
     rows = rows[np.argsort(key.astype(np.float32), kind="stable")]
     if game.rules.threat == "add":
         counts = new_entries(amount)
@@ -128,14 +122,7 @@ def _take(
 
 
 def _place(
-    game: Game,
-    terrain: Terrain,
-    part: Part,
-    victim: int,
-    rows: Ints,
-    lap: int,
-    seed: int,
-    rng: np.random.Generator,
+    game: Game, terrain: Terrain, part: Part, victim: int, rows: Ints, lap: int, seed: int, rng: np.random.Generator
 ) -> Floats:
     host, n = _relative(terrain, victim, part.host), len(rows)
     (root, whiten), aim = terrain.root(host), _direction(terrain, part, host)

@@ -16,12 +16,7 @@ _SURVEYS: WeakKeyDictionary[Board, "Terrain"] = WeakKeyDictionary()
 
 class Terrain:
     def __init__(self, board: Board) -> None:
-        self.points, self.counts, self.centres, self.sizes = (
-            board.points,
-            board.counts,
-            board.centres,
-            board.sizes,
-        )
+        self.points, self.counts, self.centres, self.sizes = (board.points, board.counts, board.centres, board.sizes)
         self.low, self.high = board._box
         self.d = board.points.shape[1]
         extent = self.high - self.low
@@ -81,9 +76,7 @@ class Terrain:
             rows = rng.permutation(rows)[:amount]
             return rows, np.ones(len(rows), np.int64)
         counts = apportion(min(amount, total), self.counts)
-        pieces = np.maximum(np.minimum(counts, MOST_ENTRIES * (counts / max(amount, 1))), counts > 0).astype(
-            np.int64
-        )
+        pieces = np.maximum(np.minimum(counts, MOST_ENTRIES * (counts / max(amount, 1))), counts > 0).astype(np.int64)
         rows = np.repeat(np.arange(len(counts)), pieces)
         rank = np.arange(len(rows)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
         return rows, counts[rows] // pieces[rows] + (rank < counts[rows] % pieces[rows])
@@ -97,9 +90,7 @@ def new_entries(amount: int) -> Ints:
 def legal(game: Game, rows: Ints, points: Floats, counts: Ints) -> Move:
     """The parts of a move that the threat uses, inside the rules' bounds."""
     threat = game.rules.threat
-    return game.confine(
-        Move(None if threat == "add" else rows, None if threat == "remove" else points, counts)
-    )
+    return game.confine(Move(None if threat == "add" else rows, None if threat == "remove" else points, counts))
 
 
 def at_random(game: Game, budget: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

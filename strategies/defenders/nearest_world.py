@@ -48,9 +48,7 @@ class NearestWorld(RobustLoop):
     def check(self, board: Board, rules: Rules) -> None:
         super().check(board, rules)
         if not board.flat:
-            limits.require(
-                self.n_components or rules.list_size or 1, _MOST_COMPONENTS, "components", "use tclust"
-            )
+            limits.require(self.n_components or rules.list_size or 1, _MOST_COMPONENTS, "components", "use tclust")
 
     def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> None:
         k = int(self.n_components or 1)
@@ -62,7 +60,7 @@ class NearestWorld(RobustLoop):
         spikes = weights[heaviest].sum()
         few = len(X) < max(24, 12 * k) and total >= 1.5 * len(X)
         if not (2 * spikes >= total or few or k > _MOST_COMPONENTS):
-            self._fit_spread(X, weights, k)
+            self.distance_ = self._fit_spread(X, weights, k)
             # Many repeats on a line are rounded measurements if Gaussians explain them, and else items.
             if X.shape[1] > 1 or total < 2 * len(X) or self.distance_ < 0.15 * total:
                 return
@@ -70,15 +68,13 @@ class NearestWorld(RobustLoop):
             limits.require(k, _MOST_COMPONENTS, "components", "use TCLUST")
         frame = frame_of(X, weights, k, self.covariance_type != "spherical")
         d = len(frame.columns)
-        model = loop.new_model(
-            frame.inside(X[heaviest])[None], FLOOR * np.eye(d), weights[heaviest] / spikes
-        )[0]
+        model = loop.new_model(frame.inside(X[heaviest])[None], FLOOR * np.eye(d), weights[heaviest] / spikes)[0]
         model[:, d + 1 : -1] = np.eye(d) / math.sqrt(FLOOR)
         self._keep(frame, model, float(log_joint(model, model[:, 0]).max(axis=1).min()) - 10)
         self.means_, self.distance_ = X[heaviest], float(total - spikes)
         self.n_iter_, self.converged_ = 1, True
 
-    def _fit_spread(self, X: Floats, weights: Floats, k: int) -> None:
+    def _fit_spread(self, X: Floats, weights: Floats, k: int) -> float:
         rng, everything = self._rng(), weights.sum()
         few, few_weights = sample_rows(X, weights, _MOST_ROWS, k, rng)
         super()._fit(few, few_weights, True)
@@ -86,7 +82,6 @@ class NearestWorld(RobustLoop):
         d = z.shape[1]
         reach = float(chdtri(d, 1e-4))
         held, misfits, anchors, distance = _nearest(z, few_weights, self._model, reach, rng)
-        self.distance_ = distance * everything / few_weights.sum()
 
         # Fit the chosen world to the points that it holds.
         model = starts.of_groups(z, few_weights * held)
@@ -98,9 +93,7 @@ class NearestWorld(RobustLoop):
         # A candidate may hold planted points and only part of its cluster. The median is safe only with
         # all of the cluster, so take in what the fit reaches until nothing more comes.
         for turn in range(_MOST_WIDENINGS):
-            fits = loop.run(
-                frame.blocks(X[inside], weights[inside]), model, method, int(self.max_iter), self.tol
-            )
+            fits = loop.run(frame.blocks(X[inside], weights[inside]), model, method, int(self.max_iter), self.tol)
             outside = np.flatnonzero(~inside)
             reached = outside[_within(model[0], z[outside], reach).any(axis=0)]
             if not len(reached) or turn == _MOST_WIDENINGS - 1:
@@ -118,9 +111,10 @@ class NearestWorld(RobustLoop):
             mine = near & inside
             suspect = misfit + max(share[near].sum() * scale - size, 0) > _SUSPECT * size
             if mine.sum() > 3:
-                guess, moved = guarded_centre(z[mine], share[mine], anchors, suspect)
-                part[0] = centre_by_parts(z[near], share[near], guess, anchors, rng) if moved else guess
+                centre, moved = guarded_centre(z[mine], share[mine], anchors, suspect)
+                part[0] = centre_by_parts(z[near], share[near], centre, anchors, rng) if moved else centre
         self._keep(frame, model, float(scores[inside].min()))
+        return float(distance / scale)
 
 
 def _within(model: Floats, z: Floats, reach: float) -> np.ndarray:

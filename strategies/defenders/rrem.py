@@ -38,9 +38,7 @@ class RREM(RobustLoop):
         # The starts race by trimming, which needs no density.
         return replace(plain, rule=kernel.TRIM, trim=self._share)
 
-    def _finish(
-        self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats
-    ) -> tuple[Floats, Method]:
+    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
         d, method = len(frame.columns), replace(method, rule=kernel.PLAIN, trim=0.0)
         if self.noise_density == "robust":
             peaks = loop.run(data, model[:1], method, 0, 0.0).heights[0, :-1]

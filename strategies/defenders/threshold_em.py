@@ -29,9 +29,7 @@ class ThresholdEM(RobustLoop):
     def _method(self, plain: Method, frame: Frame) -> Method:
         return replace(plain, rule=kernel.TRIM, trim=self._share)
 
-    def _finish(
-        self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats
-    ) -> tuple[Floats, Method]:
+    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
         if self.warm_iter:
             loop.run(data, model, replace(method, rule=kernel.PLAIN), int(self.warm_iter), 0.0)
         return model, method

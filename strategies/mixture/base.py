@@ -53,9 +53,7 @@ class EMLoop(Mixture):
         """How this defender weighs a point."""
         return plain
 
-    def _finish(
-        self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats
-    ) -> tuple[Floats, Method]:
+    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
         """A last word on the finalists, best first, and on the method that finishes them."""
         return model, method
 
@@ -94,7 +92,7 @@ class EMLoop(Mixture):
     def _given(self, k: int, d: int) -> list[Any]:
         """The means, weights and full covariances to start from, each None unless the user gave it."""
         shape = dict(zip(SHAPES, ((k, d, d), (d, d), (k, d), (k,))))[self.covariance_type]
-        given = []
+        given: list[Any] = []
         for name, wanted in (("means_init", (k, d)), ("weights_init", (k,)), ("precisions_init", shape)):
             value = None if getattr(self, name) is None else as_floats(name, getattr(self, name))
             if value is not None and value.shape != wanted and (value.shape, d) != (wanted[:1], 1):
@@ -135,9 +133,7 @@ class EMLoop(Mixture):
             rng = self._rng()
             few, few_weights = sample_rows(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
             if means is None:
-                model = starts.drawn(
-                    frame.inside(few), few_weights, k, self._start_trims(method, len(few)), rng
-                )
+                model = starts.drawn(frame.inside(few), few_weights, k, self._start_trims(method, len(few)), rng)
             else:
                 model = starts.around(frame.inside(few), few_weights, frame.inside(means), method.trim)
         else:
@@ -183,9 +179,7 @@ class EMLoop(Mixture):
         model = model[np.argsort(-fits.objective, kind="stable")[: self._heat[1]]]
         if whole_data:
             return model
-        return model[
-            [loop.run(data, model, method, int(self.max_iter), self.tol, bars=False).objective.argmax()]
-        ]
+        return model[[loop.run(data, model, method, int(self.max_iter), self.tol, bars=False).objective.argmax()]]
 
 
 @dataclass(repr=False, eq=False)

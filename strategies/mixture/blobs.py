@@ -188,9 +188,7 @@ def grow(
     count, marks, unexplained = given, 0, 0.0
     for b in range(_COARSE + 1):
         t = (b - _COARSE / 2) * _STEP
-        bins[2, b] = (
-            _STEP * math.exp(-0.5 * t * t / (1 + _STEP**2 / 6)) / math.sqrt(2 * math.pi * (1 + _STEP**2 / 6))
-        )
+        bins[2, b] = _STEP * math.exp(-0.5 * t * t / (1 + _STEP**2 / 6)) / math.sqrt(2 * math.pi * (1 + _STEP**2 / 6))
     for i in range(n):
         open_[i] = weights[i]
         unexplained += weights[i]
@@ -270,7 +268,7 @@ def _left_out(gaps: np.ndarray, weights: np.ndarray, cover: np.ndarray, c: int) 
     for i in range(len(gaps)):
         rest = gaps[i] - cover[c, i]
         left += weights[i] * (rest if rest > 0 else np.float32(0))
-    return left
+    return float(left)
 
 
 @kernel

@@ -27,6 +27,7 @@ class Mixture(DensityMixin, BaseEstimator):
     covariance_type: str
     random_state: Any
     converged_: bool
+    eta: float | None  # the robust ones only
 
     def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> None:
         """`merged` says that the rows are already sorted and distinct. No weight is zero."""
@@ -48,9 +49,7 @@ class Mixture(DensityMixin, BaseEstimator):
                 X, weights = X[weights > 0], weights[weights > 0]
         self._fit(X, weights, merged=False)
         if not self.converged_ and getattr(self, "tol", 0) > 0:
-            warnings.warn(
-                "the best start did not converge; raise max_iter or tol", ConvergenceWarning, stacklevel=2
-            )
+            warnings.warn("the best start did not converge; raise max_iter or tol", ConvergenceWarning, stacklevel=2)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Ints:
@@ -101,9 +100,7 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def _log_joint(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return log_joint(
-            self._model, self._frame.inside(validate_data(self, X, dtype=np.float64, reset=False))
-        )
+        return log_joint(self._model, self._frame.inside(validate_data(self, X, dtype=np.float64, reset=False)))
 
     def _inlier_score(self, joint: Floats) -> Floats:
         return np.logaddexp.reduce(joint, axis=1)
@@ -145,9 +142,7 @@ class Mixture(DensityMixin, BaseEstimator):
             part[0] + np.linalg.solve(part[d + 1 : -1], rng.standard_normal((d, size))).T
             for part, size in zip(self._model, sizes)
         ]
-        return self._frame.centre + np.concatenate(z) @ self._frame.basis, np.repeat(
-            np.arange(len(sizes)), sizes
-        )
+        return self._frame.centre + np.concatenate(z) @ self._frame.basis, np.repeat(np.arange(len(sizes)), sizes)
 
 
 def log_joint(model: Floats, z: Floats) -> Floats:

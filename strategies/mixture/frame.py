@@ -64,10 +64,7 @@ def frame_of(X: Floats, weights: Floats | None, clusters: int, per_column: bool)
         return frame
     common = math.exp(frame.log_volume / len(frame.scale))
     return Frame(
-        frame.columns,
-        frame.centre,
-        np.full_like(frame.scale, common),
-        frame.basis * (common / frame.scale[:, None]),
+        frame.columns, frame.centre, np.full_like(frame.scale, common), frame.basis * (common / frame.scale[:, None])
     )
 
 
@@ -101,9 +98,7 @@ def _local_spread(quantiles: Floats, clusters: int) -> Floats:
     step = max(len(quantiles) // (4 * clusters), 1)
     widths = np.sort(quantiles[step:] - quantiles[:-step], axis=0)
     empty = (widths == 0).sum(axis=0)
-    return widths[
-        np.minimum(empty + (len(widths) - empty) * 2 // 5, len(widths) - 1), np.arange(widths.shape[1])
-    ]
+    return widths[np.minimum(empty + (len(widths) - empty) * 2 // 5, len(widths) - 1), np.arange(widths.shape[1])]
 
 
 def _without_dependent(X: Floats, frame: Frame) -> Frame:

@@ -33,9 +33,7 @@ def _exp(x: float) -> float:
     r = t - n
     r2 = r * r
     # (2^r - 1) / r, interpolated at eight Chebyshev points of [-1/2, 1/2].
-    low = (0.6931471805568328 + r * 0.24022650695888528) + r2 * (
-        0.05550410906323894 + r * 0.009618129135219533
-    )
+    low = (0.6931471805568328 + r * 0.24022650695888528) + r2 * (0.05550410906323894 + r * 0.009618129135219533)
     high = (0.0013333478475647809 + r * 0.00015403475202901973) + r2 * (
         1.5303700209301496e-05 + r * 1.3250801202957518e-06
     )
@@ -47,9 +45,8 @@ def _exp(x: float) -> float:
 def _log(x: float) -> float:
     """log(x) for normal x > 0, to 1e-15."""
     bits = np.float64(x).view(np.int64) + (0x3FF0000000000000 - 0x3FE6A09E667F3BCD)
-    n = np.int64(np.uint64(bits) >> np.uint64(52) | np.uint64(0x4330000000000000)).view(np.float64) - (
-        2.0**52 + 1023
-    )
+    # Through an integer: the usual trick of subtracting 2^52 does not survive reassociation.
+    n = np.float64(np.int32(np.int64(np.uint64(bits) >> np.uint64(52)) - 1023))
     m = np.int64((bits & 0x000FFFFFFFFFFFFF) + 0x3FE6A09E667F3BCD).view(np.float64)
     s = (m - 1) / (m + 1)
     z = s * s
@@ -116,22 +113,14 @@ def _densities(
             begin = j // 4 * 4 if diagonal else 0
             for c in range(begin, j + 1, 4):
                 c1, c2, c3 = min(c + 1, d - 1), min(c + 2, d - 1), min(c + 3, d - 1)
-                a0, a1, a2, a3 = (
-                    model[s, k, row, c],
-                    model[s, k, row, c1],
-                    model[s, k, row, c2],
-                    model[s, k, row, c3],
-                )
+                a0, a1, a2, a3 = (model[s, k, row, c], model[s, k, row, c1], model[s, k, row, c2], model[s, k, row, c3])
                 e0, e1 = model[s, k, row + 1, c] * twin, model[s, k, row + 1, c1] * twin
                 e2, e3 = model[s, k, row + 1, c2] * twin, model[s, k, row + 1, c3] * twin
                 carry = 0.0 if c == begin else 1.0
                 if c == begin and c + 4 > j:
                     for i in range(width):
                         d0, d1, d2, d3 = diff[c, i], diff[c + 1, i], diff[c + 2, i], diff[c + 3, i]
-                        first, second = (
-                            a0 * d0 + a1 * d1 + a2 * d2 + a3 * d3,
-                            e0 * d0 + e1 * d1 + e2 * d2 + e3 * d3,
-                        )
+                        first, second = (a0 * d0 + a1 * d1 + a2 * d2 + a3 * d3, e0 * d0 + e1 * d1 + e2 * d2 + e3 * d3)
                         p[k, i] -= 0.5 * (first * first + second * second)
                 elif c + 4 <= j:
                     for i in range(width):
@@ -194,16 +183,7 @@ def _log_total(y: Floats, weights: Floats, row: int) -> float:
 
 @helper
 def _moments(
-    x: Floats,
-    b: int,
-    model: Floats,
-    s: int,
-    diagonal: bool,
-    p: Floats,
-    diff: Floats,
-    y: Floats,
-    sums: Floats,
-    at: int,
+    x: Floats, b: int, model: Floats, s: int, diagonal: bool, p: Floats, diff: Floats, y: Floats, sums: Floats, at: int
 ) -> None:
     """Add each component's weighted moments about its current mean, which survives large offsets.
 
@@ -314,7 +294,7 @@ def sweep(
                     continue
                 # From here y[1] becomes what turns p into each point's weight in the M-step.
                 row = max(b - blocks + len(weights), 0)
-                if rule == PLAIN or rule == RAW_SIGMOID:
+                if rule == PLAIN or rule == RAW_SIGMOID:  # noqa: SIM109 (`in` costs Numba a compilation)
                     objective += _log_total(y, weights, row)
                     for i in range(width):
                         objective += weights[row, i] * y[0, i]
@@ -323,9 +303,7 @@ def sweep(
                 else:
                     for i in range(width):
                         score = scores[s, b, i]
-                        y[3, i] = weight = weights[row, i] * (
-                            1.0 if score > level else part if score == level else 0.0
-                        )
+                        y[3, i] = weight = weights[row, i] * (1.0 if score > level else part if score == level else 0.0)
                         objective += weight * score
                         kept += weight
                         y[2, i] = score - level
@@ -373,9 +351,7 @@ def _select(pool: Floats, size: int, amount: float) -> tuple[float, float]:
 
 
 @allocating
-def find_cutoffs(
-    scores: Floats, weights: Floats, active: Bools, amount: float, share: float, cutoffs: Floats
-) -> None:
+def find_cutoffs(scores: Floats, weights: Floats, active: Bools, amount: float, share: float, cutoffs: Floats) -> None:
     """For each start, the log likelihood below which `amount` of the weight, a `share` of it, lies."""
     blocks, width = scores.shape[1], scores.shape[2]
     for s in range(len(scores)):
@@ -387,10 +363,7 @@ def find_cutoffs(
             pool, size, total = np.empty((2, (blocks // stride + 1) * (width // 8 + 1))), 0, 0.0
             for b in range(0, blocks, stride):
                 for i in range(b % 8, width, 8):
-                    pool[0, size], pool[1, size] = (
-                        scores[s, b, i],
-                        weights[max(b - blocks + len(weights), 0), i],
-                    )
+                    pool[0, size], pool[1, size] = (scores[s, b, i], weights[max(b - blocks + len(weights), 0), i])
                     total += pool[1, size]
                     size += 1
             bound = _select(pool, size, total * min(share * 1.25 + 0.03, 0.999))[0]
@@ -549,9 +522,7 @@ def update(
             continue
         trapped, total = most_noise, 0.0
         if step >= 0:
-            history[s, step] = sums[s, components, 0, 0] / sums[s, components, 0, 1] + math.log1p(
-                -history[s, -1]
-            )
+            history[s, step] = sums[s, components, 0, 0] / sums[s, components, 0, 1] + math.log1p(-history[s, -1])
             trapped = min(sums[s, components, 0, 2] / sums[s, components, 0, 1], most_noise)
             active[s] = step == 0 or not abs(history[s, step] - history[s, step - 1]) < tol
         for k in range(components):
@@ -559,9 +530,7 @@ def update(
         for k in range(components if total > 0 else 0):
             n = sums[s, k, d + 1, 0]
             model[s, k, -1, 0], sums[s, k, d + 1, 0] = n / total, 0.0
-            for j in range(
-                d - 1 if n > 0 else -1, -1, -1
-            ):  # a component that holds nothing stays where it was
+            for j in range(d - 1 if n > 0 else -1, -1, -1):  # a component that holds nothing stays where it was
                 move = sums[s, k, d, j] / n
                 model[s, k, 0, j] += move
                 for c in range(j + 1):
@@ -587,10 +556,7 @@ def update(
             for j in range(d):
                 for c in range(j + 1):
                     inverse += model[s, k, d + 1 + j, c] * model[s, k, d + 1 + j, c]
-            widest, sharpest = (
-                max(widest, trace),
-                max(sharpest, inverse if heights[s, k] < np.inf else np.inf),
-            )
+            widest, sharpest = (max(widest, trace), max(sharpest, inverse if heights[s, k] < np.inf else np.inf))
         if not (sharpest * floor <= 1 and widest * sharpest <= min(ratio, 1e14)):
             heights[s, 0], marked = np.inf, True
         history[s, -1], heights[s, -1] = trapped, math.log(trapped / (1 - trapped)) + noise

@@ -74,13 +74,7 @@ def discarded(total: float, share: float) -> float:
 
 
 def run(
-    data: Blocks,
-    model: Floats,
-    method: Method,
-    max_iter: int,
-    tol: float,
-    threads: int = 1,
-    bars: bool = True,
+    data: Blocks, model: Floats, method: Method, max_iter: int, tol: float, threads: int = 1, bars: bool = True
 ) -> Fits:
     """Iterate each start in `model`, in place, until its mean objective changes by less than `tol`."""
     x, weights = data.x, data.weights
@@ -121,12 +115,7 @@ def run(
         def cover(score_only: bool) -> None:
             others = pool and [
                 pool.submit(
-                    kernel.sweep,
-                    *e_step,
-                    score_only,
-                    scratch[t],
-                    chunks * t // threads,
-                    chunks * (t + 1) // threads,
+                    kernel.sweep, *e_step, score_only, scratch[t], chunks * t // threads, chunks * (t + 1) // threads
                 )
                 for t in range(1, threads)
             ]

@@ -1,6 +1,7 @@
 """A cluster's centre that a minority of planted points cannot drag away."""
 
 import numpy as np
+from scipy.special import chdtri
 
 from advgame.arrays import Floats
 
@@ -24,18 +25,15 @@ def guarded_centre(z: Floats, weights: Floats, anchors: Floats, suspect: bool) -
     values, vectors = np.linalg.eigh(((z - mean).T * w) @ (z - mean))
     sigmas = np.sqrt(np.maximum(values, 0) + 1e-9 * values[-1] + 1e-24)
     y, near = (z - mean) @ (vectors / sigmas), (anchors - mean) @ (vectors / sigmas)
+    skew = (w * (y**2).sum(axis=1)) @ y
+    skewed = skew @ skew * total > 2 * (d + 2) * chdtri(d, 0.02)
+    # With this many points, a split would have shown as misfit or as skew.
+    if total >= 30 * (d + 3) and not (suspect or skewed):
+        return mean, False
     few, few_w = thinned(y, w, _MOST_ROWS)
     # The search is hardest for few points in many dimensions, where it is also cheap to start from each.
     starts = thinned(few, few_w, min(max(16_000 // len(few), 16), 4 * d * d))[0]
-    seeds = np.vstack(
-        [
-            near[(near**2).sum(axis=1) < 25 + 2 * d],
-            starts,
-            np.eye(d),
-            -np.eye(d),
-            (w * (y**2).sum(axis=1)) @ y,
-        ]
-    )
+    seeds = np.vstack([near[(near**2).sum(axis=1) < 25 + 2 * d], starts, np.eye(d), -np.eye(d), skew])
     shift, chance = np.zeros(d), 0.03 + (3 + 2 * d) / min(total, _MOST_ROWS)
     for turn in range(min(_ROUNDS, d)):
         axis, gain = _clearest_split(few - few_w @ few, few_w, seeds)
@@ -82,9 +80,7 @@ def _clearest_split(y: Floats, w: Floats, seeds: Floats) -> tuple[Floats, float]
             first, second, whole = (pull * axes).sum(axis=1), (along * side) @ w, along @ w
             gains = np.where(whole > 0.5, 0.0, -np.inf)  # a direction that earlier rounds used up
             for p, squares in ((share, second), (1 - share, whole - second)):
-                gains += p * (
-                    np.log(p) - 0.5 * np.log(np.maximum(squares / p - (first / p) ** 2, 0) + _LEAST_VARIANCE)
-                )
+                gains += p * (np.log(p) - 0.5 * np.log(np.maximum(squares / p - (first / p) ** 2, 0) + _LEAST_VARIANCE))
             if gains.max() > best:
                 best, best_axis = float(gains.max()), _unit(pull)[gains.argmax()]
         axes = _unit(pull)

@@ -31,7 +31,7 @@ def _cap(squares: Floats, weights: Floats, amount: float, bins: Floats) -> float
     for b in range(_BINS):
         bins[b] = 0.0
     for i in range(len(squares)):
-        exponent = np.float64(squares[i]).view(np.int64) >> 52
+        exponent = int(np.float64(squares[i]).view(np.int64) >> 52)
         bins[exponent] += weights[i]
         top = max(top, exponent)
     while top > 0 and bins[top] <= amount:
@@ -109,9 +109,7 @@ def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints
                 held, prior = model[s, k, -1, 0], 1e-3 * total / components
                 for j in range(d):
                     if step == steps[s]:
-                        model[s, k, 1 + j, j] = (model[s, k, 1 + j, j] + prior * spread / (total * d)) / (
-                            held + prior
-                        )
+                        model[s, k, 1 + j, j] = (model[s, k, 1 + j, j] + prior * spread / (total * d)) / (held + prior)
                     elif held > 0:
                         model[s, k, 0, j] += shift[k, j] / held
                 model[s, k, -1, 0] = (held + prior) / (1.001 * total)

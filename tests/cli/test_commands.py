@@ -35,16 +35,11 @@ def table():
 
 def test_the_answer_is_said_in_words(cli):
     ran = cli("run", "slides")
-    assert (
-        "10 replaced points, 10% of the data, cost top-k one of its 3 clusters; no smaller budget can."
-        in ran.out
-    )
+    assert "10 replaced points, 10% of the data, cost top-k one of its 3 clusters; no smaller budget can." in ran.out
 
 
 def test_an_upper_bound_is_called_one(cli, table):
-    out = cli(
-        "break", table, "--label", "kind", "--defender", "rrem", "--adversary", "mimic", "--keep", 3
-    ).out
+    out = cli("break", table, "--label", "kind", "--defender", "rrem", "--adversary", "mimic", "--keep", 3).out
     assert "≤" in out and "upper bound" in out and "exact" not in out
 
 
@@ -64,17 +59,14 @@ def test_require_is_a_gate(cli, required, status):
 
 def test_an_audit_from_the_command_line(cli, table):
     pipeline = "sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans n_init=3"
-    ran = cli(
-        "break", table, "--columns", "x,y", "--clusters", 3, "--keep", 3, "--defender", pipeline, "--json"
-    )
+    ran = cli("break", table, "--columns", "x,y", "--clusters", 3, "--keep", 3, "--defender", pipeline, "--json")
     assert ran.budgets == [1] and "stability" in ran.err
 
 
 def test_plugins_play_and_their_witnesses_ask_for_them(cli):
     write("mine.py", PLUGIN)
     write(
-        "s.toml",
-        'defenders = ["Heaviest"]\nadversaries = ["Eraser"]\n[data]\ncounts = [50, 30, 20]\n[rules]\nkeep = 3',
+        "s.toml", 'defenders = ["Heaviest"]\nadversaries = ["Eraser"]\n[data]\ncounts = [50, 30, 20]\n[rules]\nkeep = 3'
     )
     assert cli("run", "s.toml").refused("--plugin")
     ran = cli("run", "s.toml", "--plugin", "mine.py", "--out", "out", "--json")
@@ -94,10 +86,7 @@ def test_a_strategy_is_found_through_an_entry_point():
 
 
 def test_an_allowed_module_may_supply_a_clusterer(cli, table, monkeypatch):
-    write(
-        "my_clusterers.py",
-        "from sklearn.cluster import KMeans\nfrom pathlib import Path\nclass Mine(KMeans): pass",
-    )
+    write("my_clusterers.py", "from sklearn.cluster import KMeans\nfrom pathlib import Path\nclass Mine(KMeans): pass")
     monkeypatch.syspath_prepend(".")
     common = ("break", table, "--label", "kind", "--keep", 3, "--json", "--defender")
     assert cli(*common, "my_clusterers:Mine").refused("--allow")
@@ -112,25 +101,18 @@ def test_list(cli):
     assert "nearest-world" in cli("list").out
 
 
-@pytest.mark.parametrize(
-    "args", ["run", "rum slides", "run slides --workers 0", "run slides --budget x", "report ."]
-)
+@pytest.mark.parametrize("args", ["run", "rum slides", "run slides --workers 0", "run slides --budget x", "report ."])
 def test_bad_usage_gets_one_line(cli, args):
     assert cli(*args.split()).refused()
 
 
 def test_control_characters_never_reach_the_terminal(cli):
-    ran = cli(
-        "run",
-        write("s.toml", 'data.counts = [3, 2]\n[[defenders]]\nuse = "top-k"\nname = "[bold]\\u001b[2J"'),
-    )
+    ran = cli("run", write("s.toml", 'data.counts = [3, 2]\n[[defenders]]\nuse = "top-k"\nname = "[bold]\\u001b[2J"'))
     assert "\x1b" not in ran.out + ran.err and "[bold]" in ran.out
 
 
 def imported_by(*args):
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "advgame", *args], capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "advgame", *args], capture_output=True, text=True)
     assert done.returncode == 0
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
@@ -143,9 +125,6 @@ def test_heavy_libraries_load_only_when_needed(cli):
 
 def test_it_runs_where_no_cache_folder_is_writable():
     # Root may write anywhere, so leave Numba only the cache folder that the user names, and name none.
-    environment = os.environ | {
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-        "NUMBA_CACHE_DIR": "",
-    }
+    environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
     done = subprocess.run([*COMMAND, "run", "florida-2000"], capture_output=True, text=True, env=environment)
     assert "269" in done.stdout, done.stderr

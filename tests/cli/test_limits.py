@@ -31,9 +31,7 @@ def test_a_scenario_past_a_limit(cli, content):
     assert cli("run", write("s.toml", content)).refused("s.toml", "limit")
 
 
-@pytest.mark.parametrize(
-    ("command", "limit"), [("run", "SCENARIO"), ("break", "TABLE"), ("replay", "STORED")]
-)
+@pytest.mark.parametrize(("command", "limit"), [("run", "SCENARIO"), ("break", "TABLE"), ("replay", "STORED")])
 def test_a_file_past_its_limit_is_not_read(cli, command, limit):
     with open("big", "wb") as file:
         file.truncate(getattr(limits, f"{limit}_BYTES") + 1)

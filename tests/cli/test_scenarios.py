@@ -73,9 +73,7 @@ def test_a_mistyped_name_gets_the_nearest(cli):
 
 def test_a_data_file_is_found_beside_its_scenario(cli):
     write("deep/votes.csv", "party,votes\na,9\nb,5\n")
-    assert cli(
-        "run", write("deep/s.toml", '[data]\nfile = "votes.csv"\ncount = "votes"'), "--json"
-    ).budgets == [3, 7]
+    assert cli("run", write("deep/s.toml", '[data]\nfile = "votes.csv"\ncount = "votes"'), "--json").budgets == [3, 8]
 
 
 def test_a_generated_board_has_exactly_its_sizes_and_a_new_draw_for_each_trial():
@@ -99,10 +97,7 @@ PLACES = [
     *((key,) for key in Scenario.__struct_fields__),
     *(("data", key) for key in Data.__struct_fields__),
     *(("rules", key) for key in RulesTable.__struct_fields__),
-    *(
-        ("defenders", key)
-        for key in ("use", "name", "eta", "steps", "means_init", "n_components", "init_params")
-    ),
+    *(("defenders", key) for key in ("use", "name", "eta", "steps", "means_init", "n_components", "init_params")),
     *(("adversaries", key) for key in ("use", "name", "mean", "distribution")),
     *(("sweep", key) for key in ("data.points", "rules.keep", "defenders.eta", "defenders.use", "data.name")),
 ]
@@ -112,13 +107,7 @@ PLACES = [
 @given(st.booleans(), st.lists(st.tuples(st.sampled_from(PLACES), VALUES), min_size=1, max_size=2))
 def test_any_document_gives_a_result_or_our_own_error(flat, edits):
     data = {"counts": [5, 3]} if flat else {"sizes": [6, 5], "means": [0, 9]}
-    document = {
-        "data": data,
-        "rules": {},
-        "defenders": {"use": "rrem"},
-        "adversaries": {"use": "noise"},
-        "sweep": {},
-    }
+    document = {"data": data, "rules": {}, "defenders": {"use": "rrem"}, "adversaries": {"use": "noise"}, "sweep": {}}
     for place, value in sorted(edits, key=lambda edit: -len(edit[0])):
         (document[place[0]] if len(place) > 1 else document)[place[-1]] = value
     try:

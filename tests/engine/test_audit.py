@@ -14,9 +14,7 @@ from advgame.strategies import RREM
 from helpers import blob_board, blobs, real
 
 
-@pytest.mark.parametrize(
-    "clusterer", [KMeans(3, n_init=5), GaussianMixture(3, n_init=3)], ids=["k-means", "mixture"]
-)
+@pytest.mark.parametrize("clusterer", [KMeans(3, n_init=5), GaussianMixture(3, n_init=3)], ids=["k-means", "mixture"])
 @pytest.mark.parametrize("name", ["blobs", "iris", "wine", "penguins"])
 def test_one_point_breaks_the_usual_tools(clusterer, name):
     X, labels = blobs() if name == "blobs" else real(name)
@@ -26,14 +24,7 @@ def test_one_point_breaks_the_usual_tools(clusterer, name):
 
 @pytest.mark.parametrize(
     "clusterer",
-    [
-        KMeans(3),
-        AgglomerativeClustering(3),
-        DBSCAN(2),
-        HDBSCAN(10),
-        RREM(3),
-        make_pipeline(PCA(2), KMeans(3)),
-    ],
+    [KMeans(3), AgglomerativeClustering(3), DBSCAN(2), HDBSCAN(10), RREM(3), make_pipeline(PCA(2), KMeans(3))],
     ids=lambda clusterer: type(clusterer).__name__,
 )
 def test_without_labels_it_measures_stability(clusterer):
@@ -51,11 +42,7 @@ def test_the_rows_and_values_are_in_the_users_terms():
     assert found.budget == 1 and found.weakest in ("a", "b", "<script>") and found.rows[0] in table.index
     table.update(found.changes)
     assert 1 in np.bincount(make_pipeline(scaler, KMeans(3, random_state=0)).fit_predict(table))
-    assert (
-        "<script>" not in found._repr_html_()
-        and "<img" in found._repr_html_()
-        and len(found.plot().axes) == 2
-    )
+    assert "<script>" not in found._repr_html_() and "<img" in found._repr_html_() and len(found.plot().axes) == 2
 
 
 def test_a_pipeline_is_scored_in_the_inputs_units():
@@ -86,10 +73,7 @@ def test_labels_cannot_win_by_being_many_or_few():
 
     assert kept(truth) == 3
     assert (
-        kept(lambda X: np.arange(len(X)))
-        == kept(lambda X: np.zeros(len(X)))
-        == kept(lambda X: -np.ones(len(X)))
-        == 0
+        kept(lambda X: np.arange(len(X))) == kept(lambda X: np.zeros(len(X))) == kept(lambda X: -np.ones(len(X))) == 0
     )
     assert (kept(split), kept(split, list_size=4)) == (2, 3)
 

@@ -17,17 +17,13 @@ every_rule = pytest.mark.parametrize(("threat", "ties"), [(t, s) for t in THREAT
 def cheapest(case, threat, ties):
     counts, clusters, places, keep = case
     board = Board.from_counts(counts, clusters)
-    return breaking_budget(
-        board, TopK(), HistogramCut(), keep=keep, threat=threat, ties=ties, list_size=places
-    )
+    return breaking_budget(board, TopK(), HistogramCut(), keep=keep, threat=threat, ties=ties, list_size=places)
 
 
 @every_rule
 @given(st.data())
 def test_the_move_wins_and_no_cheaper_one_does(threat, ties, data):
-    case = data.draw(
-        histograms(3, 3) if threat == "add" else histograms()
-    )  # added points multiply the states
+    case = data.draw(histograms(3, 3) if threat == "add" else histograms())  # added points multiply the states
     found = cheapest(case, threat, ties)
     assert found.exact and found.budget == found.limit == found.round.move.cost
     assert found.round.survivors < case[-1] and replay(found.witness)
@@ -85,9 +81,7 @@ def test_repeated_points_play_as_their_histogram(threat, ties, case):
     labels = np.repeat(Board.from_counts(counts, clusters).labels, counts)
     points = np.repeat(np.arange(len(counts))[:, None] * [0.1, -7.0], counts, axis=0)
     board = Board.from_points(points, labels)
-    found = breaking_budget(
-        board, TopK(), HistogramCut(), keep=keep, threat=threat, ties=ties, list_size=places
-    )
+    found = breaking_budget(board, TopK(), HistogramCut(), keep=keep, threat=threat, ties=ties, list_size=places)
     assert found.exact and found.budget == cheapest(case, threat, ties).budget
 
 

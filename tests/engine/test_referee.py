@@ -78,9 +78,7 @@ def test_the_defender_sees_sorted_merged_read_only_rows():
     spy, board = Lists([]), Board.from_points([5, 1, 5, 3, 9], [0, 1, 0, 1, 0])
     play(board, spy, Plays(lambda _: Move([4], [1.0])), 1)
     assert (spy.view.points[:, 0].tolist(), spy.view.counts.tolist()) == ([1, 3, 5], [2, 1, 2])
-    assert not (
-        spy.view.points.flags.writeable or spy.view.counts.flags.writeable or board.points.flags.writeable
-    )
+    assert not (spy.view.points.flags.writeable or spy.view.counts.flags.writeable or board.points.flags.writeable)
 
 
 @pytest.mark.parametrize(
@@ -144,9 +142,7 @@ def test_failing_clean_and_never_breaking_are_told_apart():
 
 def test_the_search_looks_below_its_first_win():
     board = blob_board((500, 300, 200))
-    moody = Lists(
-        lambda view: [] if round(view.eta * 1000) in (81, 82, 83, 84) or view.eta >= 0.09 else board.centres
-    )
+    moody = Lists(lambda view: [] if round(view.eta * 1000) in (81, 82, 83, 84) or view.eta >= 0.09 else board.centres)
     assert breaking_budget(board, moody, "noise").budget == 81
 
 

@@ -58,12 +58,8 @@ def test_any_defender_fails_in_some_world(case, data):
     assert two_worlds(board, defender, list_size=places).failed and defender.calls == 1
 
 
-@pytest.mark.parametrize(
-    "defender", ["top-k", "em", "rrem", "tclust", "nearest-world", KMeans(3), DBSCAN(2)], ids=str
-)
-@pytest.mark.parametrize(
-    "board", [Board.from_counts([50, 30, 21]), blob_board((50, 30, 21))], ids=["flat", "spread"]
-)
+@pytest.mark.parametrize("defender", ["top-k", "em", "rrem", "tclust", "nearest-world", KMeans(3), DBSCAN(2)], ids=str)
+@pytest.mark.parametrize("board", [Board.from_counts([50, 30, 21]), blob_board((50, 30, 21))], ids=["flat", "spread"])
 def test_real_defenders_fail_at_half_the_smallest_cluster(board, defender):
     proof = two_worlds(board, defender)
     assert proof.budget == 11 and proof.failed
@@ -76,9 +72,7 @@ def test_top_k_survives_every_move_below_the_bound(case):
     bound, game = two_worlds(board, TopK()).budget, Game(board, TopK(), Rules(), 0)
     assert bound == game.limit(clusters)
     # Taking from a true cluster and giving to another item is never worse than any other step.
-    steps = [
-        (s, t) for s in np.flatnonzero(board.labels >= 0) for t in [*np.flatnonzero(board.labels < 0), 8, 9]
-    ]
+    steps = [(s, t) for s in np.flatnonzero(board.labels >= 0) for t in [*np.flatnonzero(board.labels < 0), 8, 9]]
     for size in range(1, bound):
         for chosen in combinations_with_replacement(steps, size):
             assert game.play(Move(*zip(*chosen))).survivors == clusters

@@ -63,9 +63,7 @@ def test_a_false_claim_fails_even_with_a_true_seal():
 
 
 def test_reformatting_a_witness_changes_nothing():
-    assert replay(
-        write("w.json", "\ufeff" + json.dumps(saved(), indent=2, sort_keys=True).replace("\n", "\r\n"))
-    )
+    assert replay(write("w.json", "\ufeff" + json.dumps(saved(), indent=2, sort_keys=True).replace("\n", "\r\n")))
 
 
 def test_a_pipeline_is_stored_as_data():
@@ -118,9 +116,7 @@ VALUES = st.recursive(
 )
 
 
-@pytest.mark.parametrize(
-    "board", [Board.from_counts([5, 3, 1], 2), blob_board((5, 4))], ids=["flat", "spread"]
-)
+@pytest.mark.parametrize("board", [Board.from_counts([5, 3, 1], 2), blob_board((5, 4))], ids=["flat", "spread"])
 def test_any_edit_gives_a_verdict_or_our_own_error(board):
     original = json.dumps(saved(board, "top-k" if board.flat else "rrem", "mimic"))
 
@@ -143,8 +139,7 @@ def test_any_edit_gives_a_verdict_or_our_own_error(board):
 
 
 @given(
-    st.binary(max_size=40)
-    | st.sampled_from([b"[" * 10**5, b'{"format":1,"kind":"witness","board":' + b"[" * 10**5])
+    st.binary(max_size=40) | st.sampled_from([b"[" * 10**5, b'{"format":1,"kind":"witness","board":' + b"[" * 10**5])
 )
 def test_any_bytes_are_refused_with_our_own_error(content):
     with pytest.raises(InputError, match="w.json"):

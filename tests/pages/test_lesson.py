@@ -21,16 +21,12 @@ def refereed(lesson, counts):
     """The round that turns the lesson's bars into these."""
     change = Board.from_counts(counts).counts - lesson.counts
     source, target, amounts = pair((-change).clip(0), change.clip(0))
-    return Game(lesson.board, TopK(), Rules(), 0).play(
-        Move(source, target, amounts) if len(amounts) else Move()
-    )
+    return Game(lesson.board, TopK(), Rules(), 0).play(Move(source, target, amounts) if len(amounts) else Move())
 
 
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
-    return write(
-        tmp_path_factory.mktemp("lesson") / "lesson.html", lesson_page(Lesson([50, 30, 20], None), TopK())
-    )
+    return write(tmp_path_factory.mktemp("lesson") / "lesson.html", lesson_page(Lesson([50, 30, 20], None), TopK()))
 
 
 @given(histograms(items=7, tallest=25))
@@ -45,12 +41,7 @@ def test_every_frame_is_what_the_referee_finds(case):
 def test_the_exercises_answers_are_computed(case):
     lesson = Lesson(*case[:2])
     answers = [answer for _, answer in lesson.exercises()]
-    for at, rules in {
-        0: {},
-        1: {"ties": "defender"},
-        2: {"threat": "add"},
-        4: {"list_size": case[1] + 1},
-    }.items():
+    for at, rules in {0: {}, 1: {"ties": "defender"}, 2: {"threat": "add"}, 4: {"list_size": case[1] + 1}}.items():
         assert (
             int(answers[at].replace(",", ".").partition(".")[0])
             == breaking_budget(lesson.board, "top-k", **rules).budget
@@ -168,21 +159,16 @@ def test_step_3_the_water_level_and_the_search(player):
             page.keyboard.press("ArrowRight")
         assert says in page.inner_text("#damage")
     press("Step through it")
-    assert page.locator("#search li").all_inner_texts() == [
-        "Try k = 2. It costs 26: affordable, so k is at least 2."
-    ]
+    assert page.locator("#search li").all_inner_texts() == ["Try k = 2. It costs 26: affordable, so k is at least 2."]
     press("Next step", 1)
     assert "k = 3. It costs 51: too much" in page.inner_text("#search")
 
 
 def test_steps_4_and_5_and_the_exercises(player):
     page, press = player
-    assert page.locator("#ways circle").all_text_contents() == "10 26 51 10 14 15 16 17 18".split()
+    assert page.locator("#ways circle").all_text_contents() == ["10", "26", "51", "10", "14", "15", "16", "17", "18"]
     press("One far point")
-    assert page.locator(".scene:visible figcaption").all_inner_texts() == [
-        "EM keeps 1 of 3",
-        "RREM keeps 3 of 3",
-    ]
+    assert page.locator(".scene:visible figcaption").all_inner_texts() == ["EM keeps 1 of 3", "RREM keeps 3 of 3"]
     press("A decoy at the limit")
     assert page.locator(".scene:visible .lost").count() == 2
     answers = page.locator("#exercises details p")

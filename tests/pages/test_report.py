@@ -41,9 +41,7 @@ def test_names_stay_text_in_a_spreadsheet(folder):
 
 @pytest.mark.parametrize("width", [375, 1400])
 def test_the_page_in_a_browser(folder, visit, width):
-    page = visit(
-        Path(shutil.copy(folder / "report.html", "alone.html")), viewport={"width": width, "height": 800}
-    )
+    page = visit(Path(shutil.copy(folder / "report.html", "alone.html")), viewport={"width": width, "height": 800})
     assert page.inner_text("h1") == advgame.Result.load(folder).answer
     assert all(name in page.inner_text("table") for name in NAMES) and not page.locator("script").count()
     assert (
@@ -51,7 +49,7 @@ def test_the_page_in_a_browser(folder, visit, width):
         == [True] * page.locator("figure").count()
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    look = "cell => getComputedStyle(cell).font"
+    look = "cell => getComputedStyle(cell).fontStyle"
     assert page.locator("td.exact").first.evaluate(look) != page.locator("td.bound").first.evaluate(look)
 
 

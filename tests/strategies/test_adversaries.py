@@ -16,9 +16,7 @@ def test_every_defender_keeps_the_contract(name):
     assert advgame.check_defender(name) is None
 
 
-@pytest.mark.parametrize(
-    "adversary", ["histogram-cut", "noise", "outlier", "mimic", Auto(effort=60)], ids=str
-)
+@pytest.mark.parametrize("adversary", ["histogram-cut", "noise", "outlier", "mimic", Auto(effort=60)], ids=str)
 def test_every_adversary_keeps_the_contract(adversary):
     assert advgame.check_adversary(adversary) is None
 
@@ -40,9 +38,7 @@ def test_the_contract_checks_catch_faults():
 
 @pytest.mark.parametrize("defender", registered("defender"))
 @pytest.mark.parametrize("threat", THREATS)
-@pytest.mark.parametrize(
-    "board", [Board.from_counts([50, 30, 20, 4], 3), blob_board(d=3)], ids=["flat", "spread"]
-)
+@pytest.mark.parametrize("board", [Board.from_counts([50, 30, 20, 4], 3), blob_board(d=3)], ids=["flat", "spread"])
 def test_every_pair_meets_or_is_refused_with_the_reason(defender, threat, board):
     for name in registered("adversary"):
         adversary = Auto(effort=12) if name == "auto" else name
@@ -98,12 +94,8 @@ def test_auto_finds_it_without_being_told_that_the_defender_is_top_k(case, threa
 @pytest.mark.parametrize("threat", ["replace", "add"])
 def test_auto_is_never_worse_than_a_single_adversary(defender, threat):
     board = blob_board()
-    singles = [
-        breaking_budget(board, defender, single(), threat=threat).budget for single in (Noise, Outlier, Mimic)
-    ]
-    assert breaking_budget(board, defender, Auto(effort=1), threat=threat).budget <= min(
-        filter(None, singles)
-    )
+    singles = [breaking_budget(board, defender, single(), threat=threat).budget for single in (Noise, Outlier, Mimic)]
+    assert breaking_budget(board, defender, Auto(effort=1), threat=threat).budget <= min(filter(None, singles))
 
 
 def test_auto_repeats_and_keeps_to_its_effort():

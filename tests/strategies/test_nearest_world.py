@@ -18,12 +18,7 @@ def test_at_zero_variance_it_breaks_exactly_where_top_k_does(case, threat, ties)
         assert sorted(ours.centres[:, 0]) == sorted(theirs.centres[:, 0])
 
 
-@given(
-    st.lists(st.integers(2, 500), min_size=1, max_size=6),
-    st.integers(1, 5),
-    st.floats(0, 1),
-    st.integers(0, 99),
-)
+@given(st.lists(st.integers(2, 500), min_size=1, max_size=6), st.integers(1, 5), st.floats(0, 1), st.integers(0, 99))
 def test_at_zero_variance_scattered_points_leave_it_top_k(sizes, d, share, seed):
     rng = np.random.default_rng(seed)
     board = Board.from_points(rng.normal(size=(len(sizes), d)), range(len(sizes)), sizes)
@@ -38,9 +33,7 @@ def test_at_zero_variance_scattered_points_leave_it_top_k(sizes, d, share, seed)
 def test_it_holds_against_seven_tenths_of_the_limit(d, width, distance):
     board = blob_board((500, 300, 200), d, seed=d, gap=30)
     rows = 800 + np.argsort(board.points[800:, 0])[:70]
-    planted = (
-        board.centres[2] + distance * np.eye(d)[0] + width * np.random.default_rng(0).normal(size=(70, d))
-    )
+    planted = board.centres[2] + distance * np.eye(d)[0] + width * np.random.default_rng(0).normal(size=(70, d))
     assert Game(board, NearestWorld(), Rules(), 0).play(Move(rows, planted)).survivors == 3
 
 

@@ -24,17 +24,9 @@ def start(X, precisions):
 @pytest.mark.parametrize("d", [1, 2, 3, 4, 5, 9])
 def test_em_matches_gaussian_mixture(shape, d):
     X = blobs((350, 210, 141), d, gap=3)[0] * np.arange(1, d + 1)
-    precisions = {
-        "full": [np.eye(d)] * 3,
-        "tied": np.eye(d),
-        "diag": np.ones((3, d)),
-        "spherical": np.ones(3),
-    }
+    precisions = {"full": [np.eye(d)] * 3, "tied": np.eye(d), "diag": np.ones((3, d)), "spherical": np.ones(3)}
     shared = start(X, np.array(precisions[shape]) / d) | {"covariance_type": shape, "max_iter": 15}
-    ours, theirs = (
-        EM(3, eigenvalue_ratio=np.inf, **shared).fit(X),
-        GaussianMixture(3, reg_covar=0, **shared).fit(X),
-    )
+    ours, theirs = (EM(3, eigenvalue_ratio=np.inf, **shared).fit(X), GaussianMixture(3, reg_covar=0, **shared).fit(X))
     for name in ("means_", "covariances_", "weights_", "lower_bound_", "n_iter_"):
         assert getattr(ours, name) == pytest.approx(getattr(theirs, name), abs=1e-8, rel=0)
     for name in ("score_samples", "predict_proba", "bic"):
@@ -71,9 +63,7 @@ def test_each_kernel_matches_its_naive_twin(cls, own, rule, seed, d, size):
 @given(SEEDS, st.integers(1, 4), st.floats(1, 50))
 def test_the_eigenvalue_bound_is_the_optimal_truncation(seed, d, ratio):
     rng = np.random.default_rng(seed)
-    groups = [
-        rng.normal(size=(n, d)) * 10 ** rng.uniform(-1, 1, d) + 1e4 * k for k, n in enumerate((30, 20, 10))
-    ]
+    groups = [rng.normal(size=(n, d)) * 10 ** rng.uniform(-1, 1, d) + 1e4 * k for k, n in enumerate((30, 20, 10))]
     means = [group.mean(axis=0) for group in groups]
     model = EM(3, means_init=means, eigenvalue_ratio=ratio, standardize=False).fit(np.vstack(groups))
     values = np.linalg.eigvalsh([np.atleast_2d(np.cov(group.T, bias=True)) for group in groups])
@@ -119,12 +109,7 @@ def keeps_both_of_hennigs_groups(cls, outlier, **settings):
 
 def test_maximum_likelihood_gives_up_a_group_where_hennig_says():
     exact = {"eigenvalue_ratio": np.inf, "tol": 1e-10, "max_iter": 2000}
-    assert [keeps_both_of_hennigs_groups(EM, x, **exact) for x in (10, 15.1, 15.16, 20)] == [
-        True,
-        True,
-        False,
-        False,
-    ]
+    assert [keeps_both_of_hennigs_groups(EM, x, **exact) for x in (10, 15.1, 15.16, 20)] == [True, True, False, False]
 
 
 @pytest.mark.parametrize("cls", [RREM, TCLUST])

@@ -18,9 +18,7 @@ from helpers import COMMAND, MEASUREMENTS, penguins_file, write
 
 VOTES = "party,votes\nAsh,5000\nBirch,3000\nCèdre,2000\nElm,1200\nFir,500\n"
 COUNTS = {"Ash": 5000, "Birch": 3000, "Cèdre": 2000, "Elm": 1200, "Fir": 500}
-POINTS = (
-    "x,y,kind\n1.5,2.25,a\n1.25,2.5,a\n0.75,1.5,a\n1.0,3.0,a\n8.5,9.25,b\n9.5,8.75,b\n8.0,8.5,b\n9.25,9.5,b\n"
-)
+POINTS = "x,y,kind\n1.5,2.25,a\n1.25,2.5,a\n0.75,1.5,a\n1.0,3.0,a\n8.5,9.25,b\n9.5,8.75,b\n8.0,8.5,b\n9.25,9.5,b\n"
 FRAME = pd.read_csv(io.StringIO(POINTS))
 
 
@@ -170,8 +168,7 @@ def test_a_mistyped_path_gets_the_nearest(cli):
 
 
 @given(
-    st.text(',;\t"\n\r 12.-ae#x', max_size=60),
-    st.sampled_from([{}, {"clusters": 1}, {"count": "x"}, {"label": "x"}]),
+    st.text(',;\t"\n\r 12.-ae#x', max_size=60), st.sampled_from([{}, {"clusters": 1}, {"count": "x"}, {"label": "x"}])
 )
 def test_any_text_gives_a_board_or_our_own_error(text, keys):
     try:
@@ -181,17 +178,7 @@ def test_any_text_gives_a_board_or_our_own_error(text, keys):
 
 
 def test_the_penguins_as_they_ship(cli):
-    ran = cli(
-        "break",
-        penguins_file(),
-        "--label",
-        "species",
-        "--adversary",
-        "auto effort=50",
-        "--out",
-        "out",
-        "--json",
-    )
+    ran = cli("break", penguins_file(), "--label", "species", "--adversary", "auto effort=50", "--out", "out", "--json")
     rows = ran.json["breaks"]
     assert "342 of 344 rows" in ran.err and "year (a date)" in ran.err and "--columns" in ran.err
     assert [row["defender"] for row in rows[::3]] == ["em", "weighted-em", "threshold-em", "rrem"]

@@ -11,9 +11,7 @@ import advgame
 from advgame.tournament.solve import dominance, equilibrium
 from helpers import write
 
-PAYOFFS = arrays(
-    float, st.tuples(st.integers(1, 5), st.integers(1, 5)), elements=st.integers(0, 3), fill=st.nothing()
-)
+PAYOFFS = arrays(float, st.tuples(st.integers(1, 5), st.integers(1, 5)), elements=st.integers(0, 3), fill=st.nothing())
 SPREAD = {"sizes": [30, 20], "separation": 10}
 
 
@@ -30,10 +28,7 @@ def test_the_equilibrium_agrees_with_nashpy(payoffs):
 def test_dominance_is_transitively_reduced(payoffs):
     players = range(len(payoffs))
     beats = {
-        (a, b)
-        for a in players
-        for b in players
-        if (payoffs[a] >= payoffs[b]).all() and (payoffs[a] > payoffs[b]).any()
+        (a, b) for a in players for b in players if (payoffs[a] >= payoffs[b]).all() and (payoffs[a] > payoffs[b]).any()
     }
     edges = dominance(payoffs, list(players))
     assert set(nx.transitive_closure(nx.DiGraph(edges)).edges) == beats
@@ -88,7 +83,5 @@ def test_a_winning_move_is_tried_on_the_other_defenders():
     }
     found = {(row.defender, row.adversary): row for row in advgame.run(scenario, out="out").breaks}
     borrowed = found["em", "transfer"]
-    assert (
-        borrowed.breaking_budget == found["rrem", "mimic"].breaking_budget and "from rrem" in borrowed.attack
-    )
+    assert borrowed.breaking_budget == found["rrem", "mimic"].breaking_budget and "from rrem" in borrowed.attack
     assert advgame.replay(borrowed.witness) and found["rrem", "transfer"].breaking_budget is None

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,7 @@ from helpers import COMMAND, write
 posix = pytest.mark.skipif(os.name != "posix", reason="it uses POSIX signals")
 MIXED = {
     "trials": 2,
-    "data": [
-        {"sizes": [30, 20], "separation": 10},
-        {"dataset": "iris"},
-        {"counts": [9, 5, 2], "clusters": 2},
-    ],
+    "data": [{"sizes": [30, 20], "separation": 10}, {"dataset": "iris"}, {"counts": [9, 5, 2], "clusters": 2}],
     "rules": {"keep": 2},
     "defenders": ["rrem", "sklearn.cluster:KMeans"],
     "adversaries": ["mimic", {"use": "auto", "effort": 60}],
@@ -39,10 +36,11 @@ class Slow:
         while Path("stall").exists() and len(Path("played").read_text().split()) > 3:
             Path(f"stalled-{os.getpid()}").touch()
             time.sleep(0.05)
-        return view.points[: view.seed % 3]
+        return [view.seed % 3 / 9, 10]
 """
 SCENARIO = (
-    'trials = 8\ndefenders = ["Slow"]\nadversaries = ["noise"]\ndata.counts = [9, 5]\nrules.budgets = [1]'
+    'trials = 8\ndefenders = ["Slow"]\nadversaries = ["noise"]\n'
+    "data.sizes = [9, 5]\ndata.means = [0, 10]\nrules.budgets = [1]"
 )
 RUN = ["run", "s.toml", "--plugin", "slow.py", "--out", "out", "--json"]
 
@@ -68,11 +66,10 @@ def stalled():
 
     def start(*flags):
         write("stall", "")
-        started.append(
-            subprocess.Popen(
-                [*COMMAND, *RUN, *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-            )
-        )
+        # A test run in the background inherits a shell's choice to ignore Ctrl-C.
+        restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL) if os.name == "posix" else None
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen([*COMMAND, *RUN, *flags], preexec_fn=restore, **pipes))
         while not (marks := list(Path().glob("stalled-*"))):
             assert started[0].poll() is None, started[0].communicate()
             time.sleep(0.05)
@@ -217,17 +214,7 @@ def test_faulty_players_fail_their_own_matches_only(cli):
     players = '["Raises", "Hangs", "Dies", "Unpicklable", "top-k"]'
     write("s.toml", f'defenders = {players}\nadversaries = ["mimic"]\ndata.counts = [9, 5]\nrules.keep = 2')
     ran = cli(
-        "run",
-        "s.toml",
-        "--plugin",
-        write("p.py", FAULTY),
-        "--workers",
-        2,
-        "--time-limit",
-        3,
-        "--out",
-        "out",
-        "--json",
+        "run", "s.toml", "--plugin", write("p.py", FAULTY), "--workers", 2, "--time-limit", 3, "--out", "out", "--json"
     )
     reasons = {row["defender"]: row["reason"] for row in ran.json["failures"]}
     assert ran.status == 1 and [row["defender"] for row in ran.json["breaks"]] == ["Unpicklable", "top-k"]

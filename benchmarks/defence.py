@@ -1,0 +1,95 @@
+"""`nearest-world` and its peers under `auto`. It takes hours; matches are kept in build/, so it resumes."""
+
+import os
+import statistics
+from functools import partial
+from typing import Any
+
+from measure import head, main, row, seconds  # isort: split
+
+from family import REPORTED, THREE, board_of, member
+
+import advgame
+from advgame.players import Registry
+from advgame.scenario import schema
+from advgame.tournament.summary import grouped
+
+WORKERS = int(os.environ.get("WORKERS", 2))
+LEADERBOARD = schema.read(schema.bundled()["leaderboard"])
+R_EFFORT = 150
+
+
+def played(name: str, plugins: tuple[str, ...] = (), **changes: Any) -> advgame.Result:
+    scenario = LEADERBOARD | {"transfer": False, "defenders": ["nearest-world"], "data": list(THREE.values())} | changes
+    result = advgame.run(scenario, out=f"build/{name}", workers=WORKERS, overwrite=True, plugins=plugins)
+    if result.failures:
+        raise RuntimeError(result.failures[0])
+    return result
+
+
+def shares(result: advgame.Result) -> dict[tuple[int, str], tuple[float, str]]:
+    """For each board and defender, the median share, and its attack. A trial counts its cheapest break."""
+    found = {}
+    for key, rows in grouped(result.breaks, lambda r: (r.setting, r.defender)).items():
+        wins = grouped((r for r in rows if r.share is not None), lambda r: r.trial).values()
+        best = sorted((min(trial, key=lambda r: r.share) for trial in wins), key=lambda r: r.share)
+        found[key] = statistics.median(r.share for r in best), best[len(best) // 2].attack or "fails clean"
+    return found
+
+
+def _board_table(result: advgame.Result, plugins: tuple[str, ...] = ()) -> None:
+    head("board", "defender", "share", "attack", "clean error", "fit, ms")
+    errors = {(s.setting, s.defender): s.mean_error for s in result.round_summary}
+    for (index, name), (share, attack) in sorted(shares(result).items(), key=lambda item: (item[0][0], -item[1][0])):
+        setting, board = result.settings[index], board_of(LEADERBOARD["data"][index])
+        defender = Registry.of(plugins).build("defender", setting.defenders[name])
+        fit = partial(advgame.play, board, defender, "noise", 0, eta=0.05)
+        fit()
+        row(setting.board, name, f"{share:.2f}", attack, errors[index, name] or "-", 1e3 * seconds(fit, 0.2))
+
+
+def leaderboard() -> None:
+    _board_table(played("leaderboard", **LEADERBOARD))
+
+
+def r_peers() -> None:
+    plugins, auto = ("benchmarks/r_peers.py",), {"use": "auto", "effort": R_EFFORT}
+    players = {"defenders": ["RTclust", "RMclust"], "adversaries": [auto]}
+    _board_table(played("r-peers", plugins, trials=1, data=LEADERBOARD["data"], **players), plugins)
+
+
+def _three(title: str, result: advgame.Result) -> None:
+    head("nearest-world", *THREE)
+    row(title, *(f"{share:.2f}" for share, _ in shares(result).values()))
+
+
+def pinned_eta() -> None:
+    for eta in (0.05, 0.2):  # limit / N is 0.1 on all three boards
+        _three(f"eta = {eta}", played(f"eta-{eta}", rules={"keep": 3, "eta": eta}))
+
+
+def tenfold() -> None:
+    _three("ten times the effort", played("tenfold", adversaries=[{"use": "auto", "effort": 10_000}]))
+
+
+def family() -> None:
+    head("seed", "K", "d", "N", "share", "attack")
+    found = []
+    for seed in REPORTED:
+        data = member(seed)
+        k = len(data["sizes"])
+        found.append(shares(played(f"family-{seed}", data=data, rules={"keep": k}))[0, "nearest-world"])
+        row(seed, k, len(data["means"][0]), sum(data["sizes"]), f"{found[-1][0]:.2f}", found[-1][1])
+    row("median", "", "", "", f"{statistics.median(share for share, _ in found):.2f}", "")
+
+
+def clean_error() -> None:
+    head("board", "clean error ÷ EM's, over 100 trials")
+    scenario = {"trials": 100, "defenders": ["nearest-world", "em"], "adversaries": ["noise"], "rules": {"budgets": 0}}
+    for name, data in THREE.items():
+        ours, ems = (s.mean_error or 0.0 for s in advgame.run(scenario | {"data": data}).round_summary)
+        row(name, ours / ems)
+
+
+if __name__ == "__main__":
+    main(leaderboard, r_peers, pinned_eta, tenfold, family, clean_error)

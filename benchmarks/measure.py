@@ -1,0 +1,59 @@
+"""What the benchmarks share. Import it first: it holds the numerical libraries to one thread."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[_name] = "1"
+
+ADVGAME = [sys.executable, "-m", "advgame"]
+# A child inherits its parent's peak memory, so a small process in between starts the command and measures it.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, status)
+"""
+
+
+def seconds(work: Callable[[], Any], patience: float = 1.5) -> float:
+    """The least time of as many runs as fit in `patience` seconds, and of at least one."""
+    times: list[float] = []
+    while sum(times) < patience:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def process(command: Iterable[Any], status: int = 0, **options: Any) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MiB (on Linux)."""
+    command = [str(part) for part in command]
+    taken, peak, found = subprocess.check_output([sys.executable, "-c", _WATCHER, *command], **options).split()
+    if int(found) != status:
+        raise RuntimeError(f"{command} gave status {found.decode()}, not {status}")
+    return float(taken), float(peak)
+
+
+def head(*names: str) -> None:
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def row(*cells: Any) -> None:
+    """One line of a Markdown table."""
+    print("|", " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def main(*parts: Callable[[], None]) -> None:
+    """Run the parts that the command line names, or else all."""
+    known = {part.__name__: part for part in parts}
+    if set(sys.argv[1:]) - set(known):
+        sys.exit(f"choose from: {', '.join(known)}")
+    for name in sys.argv[1:] or known:
+        known[name]()

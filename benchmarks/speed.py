@@ -1,0 +1,130 @@
+"""The exact game and the estimators, timed beside their peers. The R peers are left out if Rscript is missing."""
+
+import os
+import shutil
+import sys
+import tempfile
+import tracemalloc
+import warnings
+from functools import partial
+from typing import Any
+
+from measure import ADVGAME, head, main, process, row, seconds  # isort: split
+
+import numpy as np
+from numpy.typing import NDArray
+from r_peers import ask
+from sklearn.mixture import GaussianMixture
+
+import advgame
+from advgame.strategies import EM, RREM, TCLUST, HistogramCut, NearestWorld, ThresholdEM, TopK
+
+STEPS = 50
+HAS_R = shutil.which("Rscript") is not None
+warnings.simplefilter("ignore")
+
+
+def data(n: int, d: int, k: int, gap: float = 3.0) -> NDArray:
+    """By default the clusters overlap, so that no fit converges early. The first k rows are one from each."""
+    rng = np.random.default_rng(0)
+    means = np.eye(k, d) if d >= k - 1 else np.arange(k)[:, None] * np.ones(d) / d**0.5
+    return gap * means[np.arange(n) % k] + rng.standard_normal((n, d))
+
+
+def fixed(cls: Any, X: NDArray, k: int, **more: Any) -> Any:
+    """A fit of exactly STEPS iterations from the shared start."""
+    start = {
+        "means_init": X[:k],
+        "weights_init": np.full(k, 1 / k),
+        "precisions_init": np.array([np.eye(X.shape[1])] * k),
+    }
+    model = cls(k, max_iter=STEPS, tol=0, **start, **more)
+    return partial(model.fit, X)
+
+
+def peak_bytes(work: Any) -> int:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def exact() -> None:
+    head("items", "K", "ms", "× np.sort", "peak MiB")
+    for clusters in (10, 1000, None):
+        for items in (10**5, 10**6, 10**7):
+            counts, k = np.random.default_rng(0).integers(1, 10**7, items), clusters or items // 2
+            fresh = partial(advgame.Board.from_counts, counts, k)
+
+            def search(fresh: Any = fresh) -> None:
+                assert advgame.breaking_budget(fresh(), TopK(), HistogramCut()).exact
+
+            search()
+            taken = seconds(search)
+            row(
+                f"{items:,}",
+                f"{k:,}",
+                1e3 * taken,
+                taken / seconds(partial(np.sort, counts)),
+                peak_bytes(search) / 2**20,
+            )
+
+
+def iterations() -> None:
+    head("N", "d", "K", "EM, ms", "scikit-learn ÷ EM", "mclust ÷ EM", "RREM ÷ EM", "ThresholdEM ÷ EM")
+    fixed(RREM, data(300, 2, 3), 3)()
+    small = [(10**power, d, 3) for d in (1, 2) for power in (3, 4, 5, 6)]
+    for n, d, k in [*small, (10**5, 8, 8), (20_000, 32, 8)]:
+        X = data(n, d, k)
+        ours, rrem, threshold = (seconds(fixed(cls, X, k), 2.5) for cls in (EM, RREM, ThresholdEM))
+        theirs = seconds(fixed(GaussianMixture, X, k, init_params="random_from_data"), 2.5)
+        mclust = float(ask("time_mclust", X, k, STEPS)[0]) * STEPS / ours if HAS_R else "-"
+        row(f"{n:,}", d, k, 1e3 * ours / STEPS, theirs / ours, mclust, rrem / ours, threshold / ours)
+
+
+def whole_fits() -> None:
+    X = data(10**4, 2, 3, gap=6)
+    X[-500:] = np.random.default_rng(1).uniform(-15, 20, (500, 2))
+    head("whole fit, N = 10,000, d = 2, K = 3", "ms", "objective")
+    model = TCLUST(3, eta=0.05, eigenvalue_ratio=12, standardize=False, random_state=0).fit(X)
+    row("TCLUST, 5% noise", 1e3 * seconds(partial(model.fit, X)), f"{model.objective_:.4f}")
+    if HAS_R:
+        taken, objective = ask("time_tclust", X, 3, 0.05)
+        row("R's tclust, 5% noise", f"{1e3 * taken:.0f}", f"{objective:.4f}")
+    X = data(10**4, 2, 3, gap=12)
+    for cls in (NearestWorld, GaussianMixture):
+        model = cls(3, random_state=0).fit(X)
+        row(f"{cls.__name__}, clean", 1e3 * seconds(partial(model.fit, X)), "")
+
+
+def threads() -> None:
+    X = data(10**6, 2, 3)
+    one, two = (fixed(EM, X, 3, n_jobs=jobs) for jobs in (1, 2))
+    head("two threads, N = 1,000,000: speed-up", "same bits")
+    row(seconds(one, 5) / seconds(two, 5), one().covariances_.tobytes() == two().covariances_.tobytes())
+
+
+def large() -> None:
+    head("N", "ns for each point and iteration", "peak ÷ data: EM", "RREM", "ThresholdEM", "TCLUST")
+    for n in (10**6, 10**7):
+        X = data(n, 2, 3)
+        peaks = [peak_bytes(partial(cls(3, max_iter=3).fit, X)) / X.nbytes for cls in (EM, RREM, ThresholdEM, TCLUST)]
+        row(f"{n:,}", 1e9 * seconds(fixed(EM, X, 3), 3) / n / STEPS, *peaks)
+
+
+def start_up() -> None:
+    fit = "import numpy; from advgame.strategies import {0}; {0}(3).fit(numpy.random.randn(1000, 2))"
+    head("a new process", "first run, s", "warm, s")
+    for name, command in (
+        ("advgame run slides", [*ADVGAME, "run", "slides"]),
+        ("one EM fit", [sys.executable, "-c", fit.format("EM")]),
+        ("one NearestWorld fit", [sys.executable, "-c", fit.format("NearestWorld")]),
+    ):
+        with tempfile.TemporaryDirectory() as cache:
+            times = [process(command, env=os.environ | {"NUMBA_CACHE_DIR": cache})[0] for _ in range(4)]
+        row(name, times[0], min(times[1:]))
+
+
+if __name__ == "__main__":
+    main(exact, iterations, whole_fits, threads, large, start_up)

@@ -1,0 +1,90 @@
+"""What users may rely on for good. Add to the pinned files; never change or remove what they hold."""
+
+import inspect
+import json
+import shutil
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import msgspec
+import pytest
+import typer.main
+
+import advgame
+import advgame.strategies
+from advgame.cli.commands import app
+from advgame.scenario.schema import Scenario
+from advgame.witness import _WitnessFile
+from helpers import ROOT
+
+STORED = ROOT / "tests" / "format_1"
+BUILT_BY_USERS = ("Game", "Move", "Rules")
+
+
+def signature(function):
+    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
+    return str(inspect.Signature(bare))
+
+
+def python_names():
+    for module in (advgame, advgame.strategies):
+        for name in module.__all__:
+            member = getattr(module, name)
+            callable_by_users = not inspect.isclass(member) or module is advgame.strategies or name in BUILT_BY_USERS
+            yield name + (signature(member) if callable_by_users else "")
+            if inspect.isclass(member):
+                own = [base for base in member.__mro__ if base.__module__.startswith("advgame")]
+                names = {key for base in own for key in vars(base)}
+                names |= {field.name for field in fields(member)} if is_dataclass(member) else set()
+                settings = inspect.signature(member).parameters if module is advgame.strategies else ()
+                for key in sorted(key for key in names if not key.startswith(("_", "set_")) and key not in settings):
+                    value = getattr(member, key, None)
+                    yield f"{name}.{key}" + (signature(value) if inspect.isfunction(value) else "")
+
+
+def json_fields(prefix, info):
+    for inner in getattr(info, "types", None) or [getattr(info, "item_type", None)]:
+        if inner is not None:
+            yield from json_fields(prefix, inner)
+    for field in getattr(info, "fields", ()):
+        yield f"{prefix}.{field.name}"
+        yield from json_fields(f"{prefix}.{field.name}", field.type)
+
+
+def surface():
+    yield from python_names()
+    for name, command in typer.main.get_command(app).commands.items():
+        yield from (f"advgame {name} {parameter.opts[0]}" for parameter in command.params)
+    for name, schema in (("scenario", Scenario), ("witness", _WitnessFile), ("result", advgame.Result)):
+        yield from json_fields(name, msgspec.inspect.type_info(schema))
+
+
+def test_the_public_surface_is_the_pinned_one():
+    assert list(surface()) == (ROOT / "tests" / "surface.txt").read_text().splitlines()
+
+
+def test_the_reference_lists_every_public_name_and_flag():
+    manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    words = {line.partition("(")[0].replace(" ", ".").rpartition(".")[2] for line in surface()}
+    assert sorted(word for word in words if word not in manual) == []
+
+
+def test_a_format_1_scenario_plays_as_it_did():
+    stored, result = json.loads((STORED / "results" / "results.json").read_text()), advgame.run(STORED / "scenario.toml")
+    exact = [(row["setting"], row["keep"], row["breaking_budget"]) for row in stored["breaks"] if row["exact"]]
+    assert exact and exact == [(row.setting, row.keep, row.breaking_budget) for row in result.breaks if row.exact]
+    assert [setting["limits"] for setting in stored["settings"]] == [setting.limits for setting in result.settings]
+
+
+def test_a_format_1_results_folder_opens_whole(cli):
+    folder = Path(shutil.copytree(STORED / "results", "results"))
+    stored, loaded = json.loads((folder / "results.json").read_text()), advgame.Result.load(folder).to_dict()
+    assert {key: loaded[key] for key in stored} == stored
+    assert cli("report", folder).status == 0 and "missing or damaged" not in (folder / "report.html").read_text()
+    (folder / "results.json").write_text(json.dumps(stored | {"format": 2}))
+    assert cli("report", folder).refused("upgrade")
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("**/witness*.json")) + sorted(STORED.glob("*/witnesses/*")), ids=lambda p: p.name)
+def test_a_format_1_witness_replays_anywhere_without_its_data(cli, path):
+    assert cli("replay", shutil.copy(path, "w.json")).status == 0
