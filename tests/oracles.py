@@ -36,8 +36,8 @@ def exhaustive_budget(counts, clusters, places, keep, threat, ties):
 def integer_program_budget(counts, clusters, places, keep, threat, ties):
     """The cheapest change after which at most keep - 1 true items are listed, with no choice made in advance.
 
-    Each true item may be marked lost, and any item may be marked listed. A lost item is empty, or else lies
-    under a bar that `places` listed items reach.
+    Each true item may be marked lost, and any item may be marked listed. A lost item is empty, or else is
+    no higher than a bar that `places` listed items reach.
     """
     start = np.array([*sorted(counts, reverse=True), *[0] * places])
     n, big = len(start), 2 * (places + 1) * int(start.sum()) + 2
@@ -52,10 +52,10 @@ def integer_program_budget(counts, clusters, places, keep, threat, ties):
         rules.append(LinearConstraint(row, -np.inf, limit))
 
     for i in range(n):
-        at_most(big + start[i], (bar, 1), (up[i], -1), (down[i], 1), (listed[i], big))
+        margin = int(ties == "defender" and i >= clusters)  # a true item may still lose a tie to another
+        at_most(big + start[i] - margin, (bar, 1), (up[i], -1), (down[i], 1), (listed[i], big))
         at_most(1, (listed[i], 1), (lost[i], 1))
-        margin = int(ties == "defender")
-        at_most(big - start[i] - margin, (up[i], 1), (down[i], -1), (bar, -1), (lost[i], big))
+        at_most(big - start[i], (up[i], 1), (down[i], -1), (bar, -1), (lost[i], big))
         at_most(big - start[i], (up[i], 1), (down[i], -1), (full, -big), (lost[i], big))
     at_most(0, (listed, -1), (full, places))
     at_most(keep - 1 - clusters, (lost, -1))

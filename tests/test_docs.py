@@ -15,7 +15,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if re.search("```(pycon|console)", p.read_text("utf-8"))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if re.search("```(pycon|console)", p.read_text("utf-8"))], ids=lambda p: p.name
+)
 def test_the_examples(page, cli):
     """A block whose first line is `# NAME.py` or `# NAME.toml` is a file for the blocks after it."""
     shutil.copy(penguins_file(), "penguins.csv")

@@ -70,7 +70,10 @@ def test_the_reference_lists_every_public_name_and_flag():
 
 
 def test_a_format_1_scenario_plays_as_it_did():
-    stored, result = json.loads((STORED / "results" / "results.json").read_text()), advgame.run(STORED / "scenario.toml")
+    stored, result = (
+        json.loads((STORED / "results" / "results.json").read_text()),
+        advgame.run(STORED / "scenario.toml"),
+    )
     exact = [(row["setting"], row["keep"], row["breaking_budget"]) for row in stored["breaks"] if row["exact"]]
     assert exact and exact == [(row.setting, row.keep, row.breaking_budget) for row in result.breaks if row.exact]
     assert [setting["limits"] for setting in stored["settings"]] == [setting.limits for setting in result.settings]
@@ -85,6 +88,8 @@ def test_a_format_1_results_folder_opens_whole(cli):
     assert cli("report", folder).refused("upgrade")
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("**/witness*.json")) + sorted(STORED.glob("*/witnesses/*")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("**/witness*.json")) + sorted(STORED.glob("*/witnesses/*")), ids=lambda p: p.name
+)
 def test_a_format_1_witness_replays_anywhere_without_its_data(cli, path):
     assert cli("replay", shutil.copy(path, "w.json")).status == 0

@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -71,10 +71,8 @@ def _parquet(content: bytes) -> Table:
 
 def _npy(content: bytes) -> Table:
     stream = io.BytesIO(content)
-    version = np.lib.format.read_magic(stream)
-    shape = (np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0)(stream)[
-        0
-    ]
+    old = np.lib.format.read_magic(stream) == (1, 0)
+    shape = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)[0]
     if len(shape) not in (1, 2):
         raise InputError(f"it holds an array of shape {shape}; save one with a row for each point")
     require_shape(shape[0], shape[-1] if len(shape) == 2 else 1)
@@ -99,7 +97,7 @@ def _excel(content: bytes) -> Table:
                 require_shape(len(rows), len(row))
             if any(map(any, rows)):
                 break
-    table = _headed(pd.DataFrame(rows).fillna("").astype("string[pyarrow]"), ",")
+    table = _headed(pd.DataFrame(dict(enumerate(zip_longest(*rows, fillvalue=""))), dtype="string[pyarrow]"), ",")
     if len(book.worksheets) > 1:
         table.notes.append(f"read the sheet {sheet.title!r}, the first with data; save another on its own to use it")
     return table

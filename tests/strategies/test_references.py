@@ -108,7 +108,7 @@ def keeps_both_of_hennigs_groups(cls, outlier, **settings):
 
 
 def test_maximum_likelihood_gives_up_a_group_where_hennig_says():
-    exact = {"eigenvalue_ratio": np.inf, "tol": 1e-10, "max_iter": 2000}
+    exact = {"eigenvalue_ratio": np.inf, "tol": 1e-10, "max_iter": 2000, "n_init": 100}  # for the global maximum
     assert [keeps_both_of_hennigs_groups(EM, x, **exact) for x in (10, 15.1, 15.16, 20)] == [True, True, False, False]
 
 
