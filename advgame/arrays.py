@@ -93,7 +93,11 @@ def merge_rows(points: Floats, counts: NDArray[Any]) -> tuple[Floats, NDArray[An
 
 def find_rows(table: Floats, wanted: Floats) -> Ints:
     """Where each wanted row stands in a sorted table of distinct rows, or -1."""
-    at = np.searchsorted(table[:, 0], wanted[:, 0])
+    at = wanted[:, 0].clip(0, len(table) - 1).astype(np.int64)  # right for most items of a histogram
+    astray = np.flatnonzero((table[:, 0].take(at) != wanted[:, 0]) | (table.shape[1] > 1))
+    if not len(astray):
+        return at
+    at[astray] = np.searchsorted(table[:, 0], wanted[astray, 0])
     if table.shape[1] > 1:
         for i, end in enumerate(np.searchsorted(table[:, 0], wanted[:, 0], side="right")):
             if end > at[i]:

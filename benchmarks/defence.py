@@ -1,4 +1,7 @@
-"""`nearest-world` and its peers under `auto`. It takes hours; matches are kept in build/, so it resumes."""
+"""`nearest-world` and its peers under `auto`. It takes hours; matches are kept in build/, so it resumes.
+
+The environment variables WORKERS and TRIALS change their defaults of 2 and 5.
+"""
 
 import os
 import statistics
@@ -15,7 +18,7 @@ from advgame.scenario import schema
 from advgame.tournament.summary import grouped
 
 WORKERS = int(os.environ.get("WORKERS", 2))
-LEADERBOARD = schema.read(schema.bundled()["leaderboard"])
+LEADERBOARD = schema.read(schema.bundled()["leaderboard"]) | {"trials": int(os.environ.get("TRIALS", 5))}
 R_EFFORT = 150
 
 

@@ -30,6 +30,11 @@ def seconds(work: Callable[[], Any], patience: float = 1.5) -> float:
     return min(times)
 
 
+def side_by_side(*works: Callable[[], Any], turns: int = 5) -> list[float]:
+    """Each one's least time. They take turns, so that a shared machine's slow spells fall on all alike."""
+    return [min(times) for times in zip(*([seconds(work, 0.25) for work in works] for _ in range(turns)))]
+
+
 def process(command: Iterable[Any], status: int = 0, **options: Any) -> tuple[float, float]:
     """A command's seconds, and its peak memory in MiB (on Linux)."""
     command = [str(part) for part in command]

@@ -9,7 +9,7 @@ import warnings
 from functools import partial
 from typing import Any
 
-from measure import ADVGAME, head, main, process, row, seconds  # isort: split
+from measure import ADVGAME, head, main, process, row, seconds, side_by_side  # isort: split
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,24 +51,17 @@ def peak_bytes(work: Any) -> int:
 
 
 def exact() -> None:
-    head("items", "K", "ms", "× np.sort", "peak MiB")
+    def search(board: advgame.Board) -> None:
+        assert advgame.breaking_budget(board, TopK(), HistogramCut()).exact
+
+    head("items", "K", "ms", "× np.sort", "with building the board", "peak MiB")
     for clusters in (10, 1000, None):
-        for items in (10**5, 10**6, 10**7):
+        for items in (10**6, 10**7):
             counts, k = np.random.default_rng(0).integers(1, 10**7, items), clusters or items // 2
-            fresh = partial(advgame.Board.from_counts, counts, k)
-
-            def search(fresh: Any = fresh) -> None:
-                assert advgame.breaking_budget(fresh(), TopK(), HistogramCut()).exact
-
-            search()
-            taken = seconds(search)
-            row(
-                f"{items:,}",
-                f"{k:,}",
-                1e3 * taken,
-                taken / seconds(partial(np.sort, counts)),
-                peak_bytes(search) / 2**20,
-            )
+            build = partial(advgame.Board.from_counts, counts, k)
+            taken, built, sort = side_by_side(partial(search, build()), build, partial(np.sort, counts))
+            peak = peak_bytes(partial(search, build())) / 2**20
+            row(f"{items:,}", f"{k:,}", f"{1e3 * taken:.0f}", taken / sort, (taken + built) / sort, peak)
 
 
 def iterations() -> None:
@@ -77,8 +70,9 @@ def iterations() -> None:
     small = [(10**power, d, 3) for d in (1, 2) for power in (3, 4, 5, 6)]
     for n, d, k in [*small, (10**5, 8, 8), (20_000, 32, 8)]:
         X = data(n, d, k)
-        ours, rrem, threshold = (seconds(fixed(cls, X, k), 2.5) for cls in (EM, RREM, ThresholdEM))
-        theirs = seconds(fixed(GaussianMixture, X, k, init_params="random_from_data"), 2.5)
+        fits = [fixed(cls, X, k) for cls in (EM, RREM, ThresholdEM)]
+        peer = fixed(GaussianMixture, X, k, init_params="random_from_data")
+        ours, rrem, threshold, theirs = side_by_side(*fits, peer, turns=5 if n * d < 5e5 else 2)
         mclust = float(ask("time_mclust", X, k, STEPS)[0]) * STEPS / ours if HAS_R else "-"
         row(f"{n:,}", d, k, 1e3 * ours / STEPS, theirs / ours, mclust, rrem / ours, threshold / ours)
 
@@ -102,7 +96,8 @@ def threads() -> None:
     X = data(10**6, 2, 3)
     one, two = (fixed(EM, X, 3, n_jobs=jobs) for jobs in (1, 2))
     head("two threads, N = 1,000,000: speed-up", "same bits")
-    row(seconds(one, 5) / seconds(two, 5), one().covariances_.tobytes() == two().covariances_.tobytes())
+    alone, together = side_by_side(one, two, turns=12)
+    row(alone / together, one().covariances_.tobytes() == two().covariances_.tobytes())
 
 
 def large() -> None:

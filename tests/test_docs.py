@@ -21,6 +21,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def test_the_examples(page, cli):
     """A block whose first line is `# NAME.py` or `# NAME.toml` is a file for the blocks after it."""
     shutil.copy(penguins_file(), "penguins.csv")
+    shutil.copytree(ROOT / "scenarios", "scenarios")
     flags, names, ran = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE, {}, 0
     for kind, text in BLOCK.findall(page.read_text("utf-8")):
         if named := re.match(r"# (\S+\.(py|toml|csv))\n", text):

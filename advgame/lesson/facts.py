@@ -117,15 +117,16 @@ class Lesson:
         return [
             (
                 "What is the fewest replaced points that costs top-K a cluster, if ties go to the adversary?",
-                f"{figure(self.limit)}. Each point moved from the smallest cluster to {rival} closes their gap by 2.",
+                f"{count(self.limit, 'point')}. Each one moved from the smallest cluster to {rival} "
+                "closes their gap by 2.",
             ),
             (
                 "And if ties go to the defender?",
-                f"{figure(self.price(1, ties='defender'))}. Drawing level is no longer enough: {rival} must pass it.",
+                f"{count(self.price(1, ties='defender'), 'point')}. A draw is no longer enough: {rival} must pass it.",
             ),
             (
                 "The adversary may only add points. How many does it need now?",
-                f"{figure(self.price(1, threat='add'))}. An added point raises a rival and cuts nothing, so it "
+                f"{count(self.price(1, threat='add'), 'point')}. Each raises a rival and cuts nothing, so it "
                 "closes the gap by only 1.",
             ),
             (
@@ -135,7 +136,7 @@ class Lesson:
             ),
             (
                 f"The defender may list {k + 1} bars. What does a break cost, and how many worlds does the proof need?",
-                f"{figure(self.price(1, list_size=k + 1))}, since two rivals must now reach the smallest cluster. "
+                f"{count(self.price(1, list_size=k + 1), 'point')}, since two rivals must reach the smallest cluster. "
                 f"The proof needs 3 worlds, which have {k + 2} true places between them.",
             ),
         ]

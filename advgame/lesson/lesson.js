@@ -68,7 +68,7 @@ function attack() {
     drawAttack($("#mine"), counts, tallest);
     drawAttack($("#best .bars"), best.counts, tallest);
     $("#spent").textContent = `Yours: ${number(spent)} of ${points(setting("#budget", 0))} moved`;
-    $("#best figcaption").textContent = `The cheapest way to knock out ${lost}: ${points(best.budget)}`;
+    $("#best figcaption").textContent = `The cheapest attack on ${lost} of ${K}: ${points(best.budget)}`;
     const praise = spent === best.budget ? "No attack is cheaper." : "It can be done with fewer.";
     $("#outcome").textContent = hand
       ? `You hold ${points(hand)}. Put ${hand === 1 ? "it" : "them"} down with +.`
@@ -119,7 +119,7 @@ function defend() {
     facts.worlds.forEach((world, w) => {
       const figure = document.querySelectorAll("#worlds figure")[w], kept = survivors(listed, world.true);
       draw(figure.lastElementChild, { counts: world.counts, truth: world.true, listed, tallest, tag: "yours" });
-      figure.firstElementChild.textContent = `World ${"AB"[w]}, before ${points(world.moved)} moved: you keep ${kept} of ${K}`;
+      figure.firstElementChild.textContent = `World ${"AB"[w]}, ${points(world.moved)} away: you keep ${kept} of ${K}`;
       figure.firstElementChild.classList.toggle("lost", kept < K);
       if (kept < K) losses.push(`world ${"AB"[w]}`);
     });

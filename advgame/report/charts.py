@@ -129,6 +129,7 @@ def survivors(result: Result, index: int, rounds: list[RoundRow]) -> Figure:
     by_defender = grouped(rounds, lambda row: row.defender)
     figure, grid = _panels(list(by_defender), 0.3 * (len(setting.adversaries) // 4))
     edge = max(*(row.budget for row in rounds), setting.limits[0 if setting.budgets else -1], 1) * 1.08
+    floor = min(setting.keep[-1] - 1, *(row.survivors for row in rounds))
     handles: dict[str, Any] = {}
     exact = []
     for axes, rows in zip(grid, by_defender.values()):
@@ -157,7 +158,7 @@ def survivors(result: Result, index: int, rounds: list[RoundRow]) -> Figure:
                 **look,
             )
             handles[adversary] = Line2D([], [], linestyle="", label=short(adversary, 24), **look)
-        axes.set(xlim=(-0.02 * edge, edge), ylim=(min(setting.keep) - 1.2, setting.clusters + 0.2))
+        axes.set(xlim=(-0.02 * edge, edge), ylim=(floor - 0.2, setting.clusters + 0.2))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=_PLAIN)
         if axes in grid[-4:]:
@@ -187,7 +188,9 @@ def _shade(axes: Axes, cells: dict[tuple[int, int], Summary], shape: tuple[int, 
 
 
 def _top(summaries: list[Summary]) -> float:
-    return max([1.0, *(v for s in summaries if (v := _value(s)) < math.inf)])
+    """The colour scale's end. It reaches the limit, so that the best of several poor figures looks poor."""
+    limits = [s.limit for s in summaries if isinstance(s, BreakSummary)]
+    return max([1.0, *limits, *(v for s in summaries if (v := _value(s)) < math.inf)])
 
 
 @styled()

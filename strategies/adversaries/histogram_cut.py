@@ -51,7 +51,8 @@ def cut(game: Game, k: int) -> Move:
     sizes = counts[board._homes]
     victims = largest(sizes.max() + 1 - sizes, k)
     victims = board._homes[victims[np.argsort(sizes[victims], kind="stable")]]
-    runners = game._runners_up[np.argsort(-counts[game._runners_up], kind="stable")][: len(give)]
+    runners = game._runners_up[largest(counts[game._runners_up], len(give))]
+    runners = runners[np.argsort(-counts[runners], kind="stable")]
     targets = np.concatenate([places[runners], _decoys(game, len(give) - len(runners))])
     if threat == "add":
         return Move(None, targets[give > 0], give[give > 0])

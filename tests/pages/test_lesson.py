@@ -42,10 +42,7 @@ def test_the_exercises_answers_are_computed(case):
     lesson = Lesson(*case[:2])
     answers = [answer for _, answer in lesson.exercises()]
     for at, rules in {0: {}, 1: {"ties": "defender"}, 2: {"threat": "add"}, 4: {"list_size": case[1] + 1}}.items():
-        assert (
-            int(answers[at].replace(",", ".").partition(".")[0])
-            == breaking_budget(lesson.board, "top-k", **rules).budget
-        )
+        assert int(answers[at].split()[0]) == breaking_budget(lesson.board, "top-k", **rules).budget
 
 
 def test_the_fits_tell_the_story_that_the_page_does():
@@ -174,7 +171,7 @@ def test_steps_4_and_5_and_the_exercises(player):
     answers = page.locator("#exercises details p")
     assert answers.count() == 5 and not answers.first.is_visible()
     page.locator("#exercises summary").first.press("Enter")
-    assert answers.first.inner_text().startswith("10.")
+    assert answers.first.inner_text().startswith("10 points.")
 
 
 def test_a_teachers_own_counts_fit_a_phone(cli, visit):
@@ -182,4 +179,4 @@ def test_a_teachers_own_counts_fit_a_phone(cli, visit):
     assert cli("teach", "--counts", counts, "--html", "own.html").status == 0
     page = visit(Path("own.html"), **PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.text_content("#exercises details p").startswith("500,000,000.")
+    assert page.text_content("#exercises details p").startswith("500,000,000 points.")

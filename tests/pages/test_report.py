@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import advgame
+from advgame.report import charts
 
 NAMES = ["<script>alert(1)</script>", "$x^$", "=1+1"]
 
@@ -65,3 +66,9 @@ def test_the_report_is_drawn_again_from_a_moved_folder(cli):
     page = Path("first/report.html").read_text()
     shutil.rmtree("first")
     assert cli("report", "moved").status == 0 and Path("moved/report.html").read_text() == page
+
+
+def test_the_survivors_axis_reaches_a_break_that_does_more_damage_than_was_asked():
+    scenario = {"data": {"sizes": [20, 20, 20], "separation": 9}, "defenders": ["top-k"], "adversaries": ["noise"]}
+    result = advgame.run(scenario | {"rules": {"keep": 3}})
+    assert charts.survivors(result, 0, result.rounds).axes[0].get_ylim()[0] < result.rounds[0].survivors < 2
