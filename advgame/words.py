@@ -37,6 +37,8 @@ def verdict(defender: str, budget: int | None, exact: bool, keep: int, clusters:
         loss = f"all {clusters:,} of its clusters"
     else:
         loss = f"{'one' if lost == 1 else figure(lost)} of its {clusters:,} clusters"
-    bound = "no smaller budget can" if exact else "this is an upper bound" + ", and a smaller budget may do" * (budget > 1)
+    bound = (
+        "no smaller budget can" if exact else "this is an upper bound" + ", and a smaller budget may do" * (budget > 1)
+    )
     moved = count(budget, f"{_VERBS[threat]} point")
     return f"{moved}, {percent(budget, points)} of the data, cost{'s' * (budget == 1)} {defender} {loss}; {bound}."
