@@ -182,7 +182,8 @@ def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Sour
         raise InputError('decimal must be "." or ","')
     if data.file is not None:
         place: Any = Path("-") if data.file == "-" else folder / data.file.replace("\\", "/")
-        table, place = read_table(place), "standard input" if data.file == "-" else place
+        names = (label, data.count, data.item, *(columns.split(",") if isinstance(columns, str) else columns or ()))
+        table, place = read_table(place, filter(None, names)), "standard input" if data.file == "-" else place
     else:
         with located("data"):
             place = one_of("dataset", data.dataset, DATASETS)
@@ -228,7 +229,8 @@ def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Sour
 def _dataset(name: str) -> Any:
     import pandas as pd
 
-    from ..tables.cells import Table, read_table
+    from ..tables.cells import read_table
+    from ..tables.layout import Table
     from .schema import bundled
 
     if name == "penguins":

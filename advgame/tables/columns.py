@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints, as_counts
 from ..errors import InputError, quoted, unknown
 from ..words import count, plain
-from .cells import Table
+from .layout import Table, loose
 from .numbers import Numbers, as_text, is_missing
 
 _IDENTIFIER = re.compile(
@@ -48,7 +48,7 @@ class Reader:
         """The table's own spelling of a column's name."""
         if name in self.frame:
             return name
-        matches = [own for own in self.frame if _loose(own) == _loose(name)]
+        matches = [own for own in self.frame if loose(own) == loose(name)]
         if len(matches) != 1:
             raise unknown("column", name, self.frame.columns)
         return matches[0]
@@ -87,8 +87,11 @@ class Reader:
         return self._items(label or self._item_column(words, numeric, tally), tally)
 
     def _item_column(self, words: list[str], numeric: list[str], tally: str | None) -> str | None:
+        words = [name for name in words if not _CALENDAR.fullmatch(name) and self.frame[name].nunique() > 1] or words
+        words = [name for name in words if not _IDENTIFIER.fullmatch(name)] or words
+        if tally and words and self.frame[words[0]].is_unique:
+            return words[0]
         if not tally:  # in a log, a column that never repeats names the events and not the items
-            words = [name for name in words if not _IDENTIFIER.fullmatch(name)] or words
             words = [name for name in words if not self.frame[name].is_unique] or words
             if not words:
                 raise InputError(
@@ -107,8 +110,8 @@ class Reader:
     def _names(self, name: str, keep: Bools) -> tuple[Ints, list[str]]:
         """A code for each kept row, and the names. Names that differ only in case or spacing are one."""
         codes, spellings = pd.factorize(as_text(self.frame[name])[keep])
-        loose = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.lower()
-        merged, _ = pd.factorize(loose)
+        folded = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.lower()
+        merged, _ = pd.factorize(folded)
         first = np.unique(merged, return_index=True)[1]
         if len(first) < len(spellings):
             other = int(np.setdiff1d(np.arange(len(spellings)), first)[0])
@@ -191,7 +194,3 @@ def excuse(frame: pd.DataFrame, name: str, rivals: int) -> str | None:
     if leads and rivals > 1 and len(values) >= 20 and (np.diff(values) > 0).all():
         return "identifiers: rising whole numbers"
     return None
-
-
-def _loose(name: str) -> str:
-    return re.sub(r"[\s_.-]", "", name).casefold()

@@ -9,42 +9,29 @@ from ..arrays import Bools, Floats
 from ..errors import InputError, quoted
 
 MISSING = (
-    "",
-    "na",
-    "n/a",
-    "nan",
-    "null",
-    "none",
-    "nil",
-    "missing",
-    "?",
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-    "#n/a",
-    "<na>",
-    "\\n",
-)
-_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+    "", "na", "n/a", "nan", "null", "none", "nil", "missing", "?", "-", "--", "–", "—", ".", "#n/a", "<na>", "\\n",
+)  # fmt: skip
+_PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _DRESSING = '[$€£¥%]|^\'|^="|"$'
 _GAPS = "[ '’_\u00a0\u202f\u2009]"
 _WRITTEN = {
-    ".": rf"{_PLAIN}|[+-]?[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}}(?:\.\d*)?",
-    ",": r"[+-]?(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d+)?|[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?",
+    ".": rf"{_PLAIN}|[+-]?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}(?:\.[0-9]*)?",
+    ",": r"[+-]?(?:[0-9]+,?[0-9]*|,[0-9]+)(?:[eE][+-]?[0-9]+)?|[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?",
 }
+_TYPESET = str.maketrans("−０１２３４５６７８９．，－", "-0123456789.,-")
 
 
 def looks_numeric(cell: str) -> bool:
-    bare = re.sub(_GAPS, "", re.sub(_DRESSING, "", cell)).replace("−", "-").strip("()")
+    bare = re.sub(_GAPS, "", re.sub(_DRESSING, "", cell)).translate(_TYPESET).strip("()")
     return any(re.fullmatch(pattern, bare) for pattern in _WRITTEN.values())
 
 
 def _bare(cells: pd.Series) -> pd.Series:
-    cells = cells.str.replace(_DRESSING, "", regex=True).str.strip().str.replace("−", "-")
+    cells = cells.str.replace(_DRESSING, "", regex=True).str.strip()
+    if cells.str.contains("[−０-９]").any():
+        cells = cells.str.translate(_TYPESET)
     cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # an accountant's minus
-    grouped = cells.str.fullmatch(rf"[+-]?\d{{1,3}}(?:{_GAPS}\d{{3}})+(?:[.,]\d*)?")
+    grouped = cells.str.fullmatch(rf"[+-]?[0-9]{{1,3}}(?:{_GAPS}[0-9]{{3}})+(?:[.,][0-9]*)?")
     return cells.mask(grouped, cells.str.replace(_GAPS, "", regex=True))
 
 
@@ -123,7 +110,7 @@ class Numbers:
             cells = cells[present]
             simple = (
                 self.decimal != ","
-                and cells.str.fullmatch(r"-?\d+" if whole or self.separator == ";" else _PLAIN).all()
+                and cells.str.fullmatch(r"-?[0-9]+" if whole or self.separator == ";" else _PLAIN).all()
             )
             if not simple:
                 cells = _bare(cells)

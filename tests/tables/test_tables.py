@@ -102,6 +102,9 @@ def test_standard_input():
         ("party,votes\na,5.0\nb,3e2\nTotal,305\n", {"a": 5, "b": 300}),
         ("party,votes\n007,5\n7,3\n", {"007": 5, "7": 3}),
         ('party,votes,share\n"Smith, J",6,60%\nLee,4,40%\n', {"Smith, J": 6, "Lee": 4}),
+        ("party,votes\na,５０\nb,3\n", {"a": 50, "b": 3}),
+        ("party,votes,remarks\na,5,checked\nb,3,\nc,2,checked\n", {"a": 5, "b": 3, "c": 2}),
+        ("date,party,votes,source\n1 May,a,5,post\n2 May,b,3,post\n3 May,a,2,post\n", {"a": 7, "b": 3}),
     ],
 )
 def test_items_keep_their_names_and_counts(content, counts):
@@ -114,6 +117,16 @@ def test_a_raw_log_is_counted(keys):
     log = "voter_id,vote\n" + "".join(f"{100 + i},{vote}\n" for i, vote in enumerate("abacabaa"))
     board, notes = read(log, **keys)
     assert dict(zip(board.names, board.counts)) == {"a": 5, "b": 2, "c": 1} and "counted the rows" in notes
+
+
+def test_a_heading_may_be_a_year():
+    board, _ = read("party,2020,2024\na,5,1\nb,3,7\n", count="2024")
+    assert dict(zip(board.names, board.counts)) == {"a": 1, "b": 7}
+
+
+def test_a_log_of_words_alone_under_a_wide_title():
+    board, notes = read("Poll,final\nday,vote\nMon,a\nMon,b\nday,vote\nTue,a\n", item="vote")
+    assert dict(zip(board.names, board.counts)) == {"a": 2, "b": 1} and "took row 2 as the header" in notes
 
 
 @pytest.mark.parametrize("name", ["id", "Sample ID", "customerId", "Unnamed: 0", "n", "year"])
@@ -140,13 +153,17 @@ def test_missing_values_are_left_out_by_the_users_row_numbers():
         (POINTS.replace("9.5,8.75", '"9.5,8.75'), "--label kind", ["row 7", "quotation"]),
         (VOTES.replace("1200", "-4"), "--count votes", ["row 5", "'votes'"]),
         (VOTES.replace("1200", "1.5"), "--count votes", ["row 5", "whole"]),
+        (VOTES.replace("5000", "about 5000"), "--count votes", ["row 2", "'votes'", "about 5000"]),
+        (VOTES.replace("5000", "#DIV/0!"), "--clusters 2", ["row 2", "'votes'", "#DIV/0!"]),
+        (VOTES.replace("1200", "١٢"), "--count votes", ["row 5", "not a number"]),
+        ("ward,party,votes\nx,a,5\nx,b,3\ny,a,1\n", "--count votes", ["ward, party", "--item"]),
         (VOTES, "--count votes --clusters 9", ["only 5"]),
         ("x;kind\n1,234;a\n2,500;a\n7,100;b\n", "--label kind", ["row 2", "--decimal"]),
         ("", "--label kind", ["no rows"]),
         ("x,y\n", "--label x", ["no rows"]),
         (gzip.compress(POINTS.encode(), mtime=0), "--label kind", ["text"]),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_a_bad_table_gets_one_line_with_the_cause(cli, content, flags, words):
     assert cli("break", write("birds.csv", content), *flags.split()).refused("birds.csv", *words)
