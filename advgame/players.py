@@ -49,7 +49,7 @@ class Registry:
 
     def find(self, kind: str, use: Any) -> type:
         if not isinstance(use, str):
-            raise InputError(f'a {kind} needs use = "NAME"; `advgame list` shows the names')
+            raise InputError(f'each {kind} needs use = "NAME"; `advgame list` shows the names')
         own = self.own("defender" if kind == "step" else kind)
         if ":" in use:
             mine = [cls for cls in own.values() if cls.__name__ == use.rpartition(":")[2]]

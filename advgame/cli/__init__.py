@@ -11,7 +11,7 @@ from .commands import app
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace")  # a pipe on Windows would lose the ≤
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="advgame", standalone_mode=False)
         sys.stdout.flush()

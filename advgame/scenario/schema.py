@@ -101,6 +101,8 @@ def _cure(text: str, error: str, path: Path) -> str:
     line = lines[min(int(at[1]), len(lines)) - 1] if at and lines else ""
     if path.suffix.lower() in (".csv", ".tsv"):
         return "for a table, use `advgame break`"
+    if re.search(r"[^\S \t]", line):
+        return "that line holds a special space, as web pages leave; retype its spaces"
     if re.search("[“”‘’]", line):
         return "replace the curly quotation marks with straight ones"
     if "\\" in line:

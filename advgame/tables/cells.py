@@ -102,7 +102,7 @@ def _text(content: bytes, wanted: set[str]) -> Table:
     limits.require(content.count(b"\n"), limits.ROWS + SAMPLE_LINES, "rows", "use a sample")
     text = decode(content).lstrip("\ufeff")
     if "\0" in text[:65536]:
-        raise InputError("it is not a text table; a name must end in .gz, .parquet, .npy or .xlsx to be read as one")
+        raise InputError("it holds NUL bytes, so it is not text; a .gz, .parquet, .npy or .xlsx file needs that ending")
     top = text[: 2**20].splitlines()[: SAMPLE_LINES + 1]
     top = top[:-1] if len(text) > 2**20 and len(top) > 1 else top
     lines = [line for line in top if line.strip() and not COMMENT.match(line)]

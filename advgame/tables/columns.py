@@ -108,15 +108,15 @@ class Reader:
         return words[0]
 
     def _names(self, name: str, keep: Bools) -> tuple[Ints, list[str]]:
-        """A code for each kept row, and the names. Names that differ only in case or spacing are one."""
+        """A code for each kept row, and the names, each as it is first spelt."""
         codes, spellings = pd.factorize(as_text(self.frame[name])[keep])
-        folded = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.lower()
+        folded = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.lower().str.rstrip(".")
         merged, _ = pd.factorize(folded)
         first = np.unique(merged, return_index=True)[1]
         if len(first) < len(spellings):
             other = int(np.setdiff1d(np.arange(len(spellings)), first)[0])
             self.notes.append(
-                f"in {name!r}, names that differ only in case or spacing are one, such as "
+                f"in {name!r}, names that differ only in case, spacing or a full stop are one, such as "
                 f"{quoted(spellings[first[merged[other]]])} and {quoted(spellings[other])}"
             )
         return merged[codes], spellings[first].tolist()

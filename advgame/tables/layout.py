@@ -54,7 +54,7 @@ class Layout:
         if header is not None and body.any():
             names = self._names(header, body)
             self._drop_repeats(header, body)
-        used = self.filled[body].any(axis=0)
+        used = self.filled[body].any(axis=0) | np.array([loose(name) in self.wanted for name in names])
         names = [name for name, keep in zip(names, used) if keep]
         if header is None:
             names = [f"x{j + 1}" for j in range(len(names))]

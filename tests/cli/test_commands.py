@@ -128,3 +128,10 @@ def test_it_runs_where_no_cache_folder_is_writable():
     environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
     done = subprocess.run([*COMMAND, "run", "florida-2000"], capture_output=True, text=True, env=environment)
     assert "269" in done.stdout, done.stderr
+
+
+def test_an_upper_bound_keeps_its_mark_in_any_locale():
+    command = [*COMMAND, "run", "-"]
+    scenario = b'data.counts = [5, 3]\ndefenders = ["em"]\nadversaries = ["outlier"]'
+    done = subprocess.run(command, input=scenario, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "≤" in done.stdout.decode()

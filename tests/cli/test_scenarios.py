@@ -34,6 +34,7 @@ def test_a_scenario_as_people_save_it(cli, content):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
+        (SLIDES.replace("counts =", "counts\u00a0="), ["line 3", "special space"]),
         (SLIDES.replace("counts", "cuonts"), ["'cuonts'", "'counts'"]),
         (SLIDES.replace("top-k", "topk2"), ["defenders[0]", "'top-k'"]),
         (SLIDES.replace("top-k", "KMeans"), ["sklearn.cluster:KMeans"]),
@@ -56,7 +57,7 @@ def test_a_scenario_as_people_save_it(cli, content):
         ('[data]\ndataset = "irs"', ["'iris'"]),
         ("", ["data"]),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_a_bad_scenario_gets_one_line_with_the_cause(cli, content, words):
     assert cli("run", write("s.toml", content)).refused("s.toml", *words)

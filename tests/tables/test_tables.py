@@ -96,7 +96,7 @@ def test_standard_input():
     ("content", "counts"),
     [
         ("party,votes\nNA,5\nNone,3\nnull,1\n", {"NA": 5, "None": 3, "null": 1}),
-        ("party,votes\na,5\nb,3\na,4\nB ,1\n", {"a": 9, "b": 4}),
+        ("party,votes\na,5\nb,3\na,4\nB ,1\nb.,1\n", {"a": 9, "b": 5}),
         ('party,votes\na,"12,000"\nb,"3,500"\nc,20\n', {"a": 12000, "b": 3500, "c": 20}),
         ("party;votes\na;12.000\nb;3 500\nc;20\n", {"a": 12000, "b": 3500, "c": 20}),
         ("party,votes\na,5.0\nb,3e2\nTotal,305\n", {"a": 5, "b": 300}),
@@ -159,11 +159,12 @@ def test_missing_values_are_left_out_by_the_users_row_numbers():
         ("ward,party,votes\nx,a,5\nx,b,3\ny,a,1\n", "--count votes", ["ward, party", "--item"]),
         (VOTES, "--count votes --clusters 9", ["only 5"]),
         ("x;kind\n1,234;a\n2,500;a\n7,100;b\n", "--label kind", ["row 2", "--decimal"]),
+        ("x,kind\n1,\n2,\n", "--label kind", ["no label"]),
         ("", "--label kind", ["no rows"]),
         ("x,y\n", "--label x", ["no rows"]),
         (gzip.compress(POINTS.encode(), mtime=0), "--label kind", ["text"]),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_a_bad_table_gets_one_line_with_the_cause(cli, content, flags, words):
     assert cli("break", write("birds.csv", content), *flags.split()).refused("birds.csv", *words)
