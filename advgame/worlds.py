@@ -104,7 +104,8 @@ def _shifted(game: Game, number: int) -> tuple[list[Board], list[Move]]:
         np.minimum(board._box[0], board.centres.min(axis=0)),
         np.maximum(board._box[1], board.centres.max(axis=0)),
     )
-    step = high - low + 3 * game.rules.tolerance * np.sqrt(np.einsum("kjj->kj", board.covariances).max(axis=0))
+    widest = np.sqrt(np.einsum("kjj->kj", board.covariances).max(axis=0))
+    step = 1.25 * (high - low) + 3 * game.rules.tolerance * widest  # past the far edge, even from the near one
     step = step if step.any() else np.maximum(np.abs(high), 1.0)
     step = np.where(step > 0, np.maximum(step, 1e-9 * np.abs(high)), 0.0)  # more than rounding forgives
     # Deal the cluster's points out in turn, so that every part looks like the whole.

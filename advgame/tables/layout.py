@@ -37,7 +37,7 @@ class Layout:
         if not self.filled.any():
             raise InputError("it holds no rows of data")
         self.cells = self.filled.sum(axis=1)
-        self.comment = self.grid.iloc[:, 0].str.match(COMMENT.pattern + "|sep=").to_numpy(dtype=bool)
+        self.comment = self.grid.iloc[:, 0].str.match(f"(?:{COMMENT.pattern}|sep=)").to_numpy(dtype=bool)
         rows = np.flatnonzero(self.cells)
         plain = rows[~self.comment[rows]]
         self.usual = int(np.median(self.cells[plain[-1000:]]) + 0.5) if len(plain) else 1  # cells in a row

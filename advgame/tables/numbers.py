@@ -36,7 +36,8 @@ def _bare(cells: pd.Series) -> pd.Series:
 
 
 def _fits(cells: pd.Series, mark: str) -> Bools:
-    return cells.str.fullmatch(_WRITTEN[mark]).to_numpy(dtype=bool)
+    # pandas 2 would anchor only the outer ends of the alternatives.
+    return cells.str.fullmatch(f"(?:{_WRITTEN[mark]})").to_numpy(dtype=bool)
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -50,6 +50,11 @@ def test_every_world_leads_to_the_same_data_within_the_budget(case):
         assert sorted(world.sizes) == sorted(board.sizes)
 
 
+def test_a_cluster_at_one_edge_is_not_sent_onto_the_other():
+    proof = two_worlds(Board.from_points([[0.0], [9.0]], [0, 1], [4, 6]), TopK())
+    assert proof.budget == 2 and proof.failed and proof.worlds[1].centres[0, 0] > 9
+
+
 @given(boards(), st.data())
 def test_any_defender_fails_in_some_world(case, data):
     board, places = case
