@@ -32,7 +32,8 @@ class Audit(Break):
         return f"Audit(budget={self.budget}, limit={self.limit}, weakest={self.weakest!r}, measure={self.measure!r})"
 
     def __str__(self) -> str:
-        weakest = [f"The weakest cluster is {self.weakest}."] if self.weakest else []
+        sizes = {self.board.name(k): int(size) for k, size in enumerate(self.board.sizes)}
+        weakest = [f"The weakest cluster is {self.weakest}, of {sizes[self.weakest]:,} points."] if self.weakest else []
         own = ["With no labels, this is the stability of its own clustering."] * (self.measure == "stability")
         return "\n".join([self.summary, *weakest, *own, *(f"Warning: {warning}" for warning in self.warnings)])
 

@@ -100,7 +100,7 @@ class Registry:
     def build(self, kind: str, spec: Spec) -> Any:
         """The strategy, or a pipeline's step, that a spec describes."""
         if not isinstance(spec, dict):
-            raise InputError(f'a {kind} must be a table with use = "NAME", not {quoted(spec)}')
+            raise InputError(f'each {kind} must be a table with use = "NAME", not {quoted(spec)}')
         cls = self.find(kind, spec.get("use"))
         given = {key: value for key, value in spec.items() if key != "use"}
         with located(spec["use"]):

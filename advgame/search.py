@@ -147,7 +147,7 @@ def conclude(game: Game, keep: int, defender: str, adversary: str) -> Break:
             held = sum(game._judge(played.move, played.budget, seed, "").survivors < keep for seed in seeds)
             rate = held / FRESH_SEEDS
             if rate < 1:
-                warnings.append(f"the break holds on only {held} of {FRESH_SEEDS} fresh seeds of the defender")
+                warnings.append(f"the break holds on {held} of {FRESH_SEEDS} fresh seeds of the defender")
     summary = words.verdict(defender, budget, exact, keep, board.clusters, board.total, game.rules.threat)
     witness = None if played is None else witness_of(game, played, keep, defender, adversary)
     attack = witness.attack if witness and budget else None
