@@ -61,6 +61,11 @@ def r_peers() -> None:
     _board_table(played("r-peers", plugins, trials=1, data=LEADERBOARD["data"], **players), plugins)
 
 
+def trimmed_k_means() -> None:
+    plugins = ("benchmarks/trimmed.py",)
+    _board_table(played("trimmed", plugins, data=LEADERBOARD["data"], defenders=["TrimmedKMeans"]), plugins)
+
+
 def _three(title: str, result: advgame.Result) -> None:
     head("nearest-world", *THREE)
     row(title, *(f"{share:.2f}" for share, _ in shares(result).values()))
@@ -95,4 +100,4 @@ def clean_error() -> None:
 
 
 if __name__ == "__main__":
-    main(leaderboard, r_peers, pinned_eta, tenfold, family, clean_error)
+    main(leaderboard, r_peers, trimmed_k_means, pinned_eta, tenfold, family, clean_error)
