@@ -22,6 +22,10 @@ def read_bytes(path: Path, limit: int) -> bytes:
             return _at_most(sys.stdin.buffer, limit, "standard input")
         limits.require(path.stat().st_size, limit, f"bytes in {path}", "use a smaller file")
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            if isinstance(stream, gzip.GzipFile) and path.is_file():  # measure it without holding it
+                if stream.seek(limit + 1) > limit:
+                    raise _too_large(str(path), limit)
+                stream.rewind()
             return _at_most(stream, limit, str(path))
     except FileNotFoundError:
         raise missing(path) from None
@@ -36,9 +40,13 @@ def _at_most(stream: IO[bytes] | gzip.GzipFile, limit: int, name: str) -> bytes:
     content = io.BytesIO()
     while chunk := stream.read(2**20):
         if content.tell() + len(chunk) > limit:
-            raise InputError(f"{name}: it is past the limit of {limit:,} bytes; use a smaller file")
+            raise _too_large(name, limit)
         content.write(chunk)
     return content.getvalue()
+
+
+def _too_large(name: str, limit: int) -> InputError:
+    return InputError(f"{name}: it is past the limit of {limit:,} bytes; use a smaller file")
 
 
 def missing(path: Path, others: Iterable[str] = ()) -> InputError:

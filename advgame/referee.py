@@ -132,9 +132,12 @@ class Game:
         """On a flat board, the places among the merged rows of the items that could challenge."""
         if not self.board.flat:
             return np.empty(0, np.int64)
-        others = self.board._merged[1].copy()
-        others[self.board._homes] = 0
-        return largest(others, self.rules.list_size or 0)
+        counts, places = self.board._merged[1], self.rules.list_size or 0
+        true = np.zeros(len(counts), bool)
+        true[self.board._homes] = True
+        leaders = largest(counts, places + self.board.clusters)
+        others = leaders[~true[leaders]]
+        return others[largest(counts[others], places)]
 
     @cached_property
     def _overpower(self) -> Overpower:

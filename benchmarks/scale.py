@@ -16,7 +16,7 @@ import pandas as pd
 import advgame
 
 TABLE = ["break", "points.csv", "--label", "kind", "--keep", "3"]
-ONE_ROUND = [*TABLE, "--defender", "em", "--adversary", "outlier", "--budget", "1"]
+ONE_ROUND = [*TABLE, "--defender", "em", "--adversary", "outlier distance=1e9", "--budget", "1"]
 
 
 def _both(command: list[str]) -> str:

@@ -61,7 +61,7 @@ def exact() -> None:
             build = partial(advgame.Board.from_counts, counts, k)
             taken, built, sort = side_by_side(partial(search, build()), build, partial(np.sort, counts))
             peak = peak_bytes(partial(search, build())) / 2**20
-            row(f"{items:,}", f"{k:,}", f"{1e3 * taken:.0f}", taken / sort, (taken + built) / sort, peak)
+            row(f"{items:,}", f"{k:,}", 1e3 * taken, taken / sort, (taken + built) / sort, peak)
 
 
 def iterations() -> None:
