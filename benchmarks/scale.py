@@ -8,7 +8,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from measure import ADVGAME, head, main, process, row, seconds  # isort: split
+from measure import ADVGAME, head, main, process, row, seconds, side_by_side  # isort: split
 
 import numpy as np
 import pandas as pd
@@ -64,10 +64,10 @@ def refusals() -> None:
 
 def workers() -> None:
     Path("s.toml").write_text(
-        'trials = 12\ndefenders = ["rrem", "threshold-em"]\nadversaries = [{ use = "auto", effort = 250 }]\n'
+        'trials = 16\ndefenders = ["rrem", "threshold-em"]\nadversaries = [{ use = "auto", effort = 250 }]\n'
         "rules.keep = 3\ndata.sizes = [500, 300, 200]\nsweep.data.separation = [6, 9, 12]"
     )
-    one, two = (process([*ADVGAME, "run", "s.toml", "--workers", n])[0] for n in (1, 2))
+    one, two = side_by_side(*(partial(process, [*ADVGAME, "run", "s.toml", "--workers", n]) for n in (1, 2)), turns=2)
     head("one worker, s", "two workers, s", "speed-up")
     row(one, two, one / two)
 
