@@ -16,6 +16,7 @@ from ..words import count
 from .style import COLOURS, GREY, MARKERS, MOVED, canvas, short, styled
 
 _MOST_POINTS = 3000
+_FEWEST_MOVED = 200
 _MOST_BARS = 16
 _CLUSTER_COLOURS = COLOURS[:5]
 
@@ -145,8 +146,10 @@ def _scatter(before: Axes, after: Axes, witness: Witness, listed: Floats | None)
                 )
     low, high = clean.min(axis=0), clean.max(axis=0)
     span = np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
+    # Moved points are sampled like the rest, so that they look their true share, but a few are always drawn.
+    entries = rng.permutation(len(move.counts))[: max(len(move.counts) * len(rows) // len(present), _FEWEST_MOVED)]
     if move.rows is not None and len(move.rows):
-        taken = move.rows[:_MOST_POINTS]
+        taken = move.rows[entries]
         _dots(
             before,
             project(board.points[taken]) + lift[taken],
@@ -156,25 +159,28 @@ def _scatter(before: Axes, after: Axes, witness: Witness, listed: Floats | None)
             label=" taken",
         )
 
+    placed = project(move.points[entries]) if move.points is not None and len(entries) else clean[:0]
+    placed[:, 1] += rng.uniform(-1, 1, len(placed)) * line
+    centres = clean[:0] if listed is None or not len(listed) else project(listed)
+    drawn = np.vstack([clean, placed, centres])
+    drawn = drawn[(drawn == drawn.clip(low - 2.5 * span, high + 2.5 * span)).all(axis=1)]
+
     def mark(points: Floats, label: str, **look: object) -> None:
-        """A far point would shrink the clusters to a dot, so it is drawn at the edge."""
-        near = points.clip(low - 2.5 * span, high + 2.5 * span)
+        """A far point would shrink the clusters to a dot, so it is drawn just beyond all the others."""
+        near = points.clip(drawn.min(axis=0) - 0.3 * span, drawn.max(axis=0) + 0.3 * span)
         far = (near != points).any(axis=1)
-        near[far] = points[far].clip(low - 0.3 * span, high + 0.3 * span)
         _dots(after, near, label=label, **look)
         for spot in np.unique(near[far], axis=0)[:3]:
             after.annotate("far off", spot, (0, 7), textcoords="offset points", ha="center", fontsize=8)
 
-    if move.points is not None and len(move.points):
-        placed = project(move.points[:_MOST_POINTS])
-        placed[:, 1] += rng.uniform(-1, 1, len(placed)) * line
+    if len(placed):
         mark(placed, " placed", s=30, marker="x", color=MOVED)
     for axes in (before, after):
         _dots(axes, project(board.centres), s=70, marker="+", color="black", label=" true centre")
         axes.set_xlabel(names[0])
         axes.margins(0.1)
-    if listed is not None and len(listed):
-        mark(project(listed), " listed centre", s=90, marker="D", facecolors="none", edgecolors="black")
+    if len(centres):
+        mark(centres, " listed centre", s=90, marker="D", facecolors="none", edgecolors="black")
     before.set_ylabel(names[1])
     if line:
         before.set_yticks([])

@@ -1,13 +1,17 @@
 import csv
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import advgame
 from advgame.report import charts
+from advgame.report.boards import before_and_after
+from helpers import blob_board
 
 NAMES = ["<script>alert(1)</script>", "$x^$", "=1+1"]
 
@@ -72,3 +76,13 @@ def test_the_survivors_axis_reaches_a_break_that_does_more_damage_than_was_asked
     scenario = {"data": {"sizes": [20, 20, 20], "separation": 9}, "defenders": ["top-k"], "adversaries": ["noise"]}
     result = advgame.run(scenario | {"rules": {"keep": 3}})
     assert charts.survivors(result, 0, result.rounds).axes[0].get_ylim()[0] < result.rounds[0].survivors < 2
+
+
+def test_a_large_move_is_drawn_in_proportion_and_a_far_point_beyond_the_rest():
+    board = blob_board((20_000, 10_000))
+    high, span = board.points.max(axis=0), np.ptp(board.points, axis=0)
+    places = high + span * np.linspace(1, 4, 5000)[:, None]
+    witness = advgame.breaking_budget(board, "em", "outlier").witness
+    figure = before_and_after(replace(witness, move=advgame.Move(range(5000), places)), None)
+    placed = next(dots for dots in figure.axes[1].collections if dots.get_label() == " placed").get_offsets()
+    assert len(placed) == 500 and placed[:, 0].min() >= places[0, 0]
