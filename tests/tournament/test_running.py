@@ -157,7 +157,9 @@ def test_a_full_disk_loses_nothing(cli, unbroken):
     def fill_up():
         resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))
 
-    done = subprocess.run([*COMMAND, *RUN], capture_output=True, text=True, preexec_fn=fill_up)
+    # Under this limit, Python 3.11 would leave cut-off bytecode for the other tests to import.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run([*COMMAND, *RUN], capture_output=True, text=True, preexec_fn=fill_up, env=env)
     assert done.returncode == 2 and "make room" in done.stderr and "Traceback" not in done.stderr
     before = played()
     assert cli(*RUN).json == unbroken and played() - before == 8 - before + 1
