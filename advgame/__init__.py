@@ -1,6 +1,6 @@
 """How many points does it take to break this clustering?
 
-The names in `__all__`, here and in `advgame.strategies`, are the public interface.
+The names in `__all__`, here, in `advgame.strategies` and in `advgame.toolkit`, are the public interface.
 They load on first use, so that `advgame --help` needs neither Numba nor scikit-learn.
 """
 
@@ -16,38 +16,68 @@ __version__ = VERSION
 __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
-    from .auditing import Audit, audit
-    from .board import Board
-    from .contracts import check_adversary, check_defender
-    from .errors import InputError, StrategyError
-    from .move import Move
-    from .referee import Game, Round, View
-    from .rules import Rules
-    from .search import Break, breaking_budget, play
+    from . import strategies as strategies  # type: ignore[attr-defined]
+    from .auditing.audit import Audit, audit
+    from .game.board import Board
+    from .game.goal import Goal
+    from .game.move import Move
+    from .game.protocols import (
+        Adversary,
+        Defender,
+        Deterministic,
+        Labeller,
+        Searcher,
+        Seeded,
+        Selective,
+        Solvable,
+        View,
+    )
+    from .game.referee import Game
+    from .game.round import Round
+    from .game.rules import Rules
+    from .running import run
+    from .search.breaks import Break, breaking_budget, play
+    from .search.contracts import check_adversary, check_defender
+    from .search.replaying import Replay, replay
+    from .search.witness import Witness
+    from .search.worlds import Proof, two_worlds
+    from .support.errors import InputError, StrategyError
     from .tournament.result import Result
-    from .tournament.runner import run
-    from .witness import Replay, Witness, replay
-    from .worlds import Proof, two_worlds
 
 _HOMES = {
-    "auditing": ("Audit", "audit"),
-    "board": ("Board",),
-    "contracts": ("check_adversary", "check_defender"),
-    "errors": ("InputError", "StrategyError"),
-    "move": ("Move",),
-    "referee": ("Game", "Round", "View"),
-    "rules": ("Rules",),
-    "search": ("Break", "breaking_budget", "play"),
+    "auditing.audit": ("Audit", "audit"),
+    "game.board": ("Board",),
+    "game.goal": ("Goal",),
+    "game.move": ("Move",),
+    "game.protocols": (
+        "Adversary",
+        "Defender",
+        "Deterministic",
+        "Labeller",
+        "Searcher",
+        "Seeded",
+        "Selective",
+        "Solvable",
+        "View",
+    ),
+    "game.referee": ("Game",),
+    "game.round": ("Round",),
+    "game.rules": ("Rules",),
+    "running": ("run",),
+    "search.breaks": ("Break", "breaking_budget", "play"),
+    "search.contracts": ("check_adversary", "check_defender"),
+    "search.replaying": ("Replay", "replay"),
+    "search.witness": ("Witness",),
+    "search.worlds": ("Proof", "two_worlds"),
+    "support.errors": ("InputError", "StrategyError"),
     "tournament.result": ("Result",),
-    "tournament.runner": ("run",),
-    "witness": ("Replay", "Witness", "replay"),
-    "worlds": ("Proof", "two_worlds"),
 }
 
 __all__ = [
-    "Audit", "Board", "Break", "Game", "InputError", "Move", "Proof", "Replay", "Result", "Round", "Rules",
-    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender",
-    "play", "replay", "run", "two_worlds",
+    "Adversary", "Audit", "Board", "Break", "Defender", "Deterministic", "Game", "Goal", "InputError", "Labeller",
+    "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded", "Selective", "Solvable",
+    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "play",
+    "replay", "run", "two_worlds",
 ]  # fmt: skip
 
 
@@ -55,8 +85,8 @@ def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f".{home}", __name__), name)
-    if name == "strategies":
-        return import_module(".strategies", __name__)
+    if name in ("strategies", "toolkit"):
+        return import_module(f".{name}", __name__)
     raise AttributeError(f"module 'advgame' has no attribute {name!r}")
 
 

@@ -13,7 +13,7 @@ from measure import head, main, row, seconds  # isort: split
 from family import REPORTED, THREE, board_of, member
 
 import advgame
-from advgame.players import Registry
+from advgame.players.registry import Registry
 from advgame.scenario import schema
 from advgame.tournament.summary import grouped
 

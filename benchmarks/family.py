@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from advgame import Board
-from advgame.players import Registry
+from advgame.players.registry import Registry
 from advgame.tournament.runner import plan
 
 TUNING = range(12)  # the only seeds looked at while designing the defender

@@ -1,7 +1,9 @@
 """What users may rely on for good. Add to the pinned files; never change or remove what they hold."""
 
+import ast
 import inspect
 import json
+import pkgutil
 import shutil
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -14,11 +16,12 @@ import advgame
 import advgame.strategies
 from advgame.cli.commands import app
 from advgame.scenario.schema import Scenario
-from advgame.witness import _WitnessFile
+from advgame.search.witness_file import WitnessFile
 from helpers import ROOT
 
 STORED = ROOT / "tests" / "format_1"
-BUILT_BY_USERS = ("Game", "Move", "Rules")
+PINNED = (ROOT / "tests" / "surface.txt").read_text().splitlines()
+BUILT_BY_USERS = ("Game", "Goal", "Move", "Rules")
 
 
 def signature(function):
@@ -53,14 +56,40 @@ def json_fields(prefix, info):
 
 def surface():
     yield from python_names()
+    yield from (f"toolkit.{name}" for name in advgame.toolkit.__all__)
     for name, command in typer.main.get_command(app).commands.items():
         yield from (f"advgame {name} {parameter.opts[0]}" for parameter in command.params)
-    for name, schema in (("scenario", Scenario), ("witness", _WitnessFile), ("result", advgame.Result)):
+    for name, schema in (("scenario", Scenario), ("witness", WitnessFile), ("result", advgame.Result)):
         yield from json_fields(name, msgspec.inspect.type_info(schema))
 
 
-def test_the_public_surface_is_the_pinned_one():
-    assert list(surface()) == (ROOT / "tests" / "surface.txt").read_text().splitlines()
+def parameters(line):
+    """A pinned signature's positional parameters, and all of them, each with its default."""
+    arguments = ast.parse(f"def f({line.partition('(')[2] or ')'}: pass").body[0].args
+    defaults = [None] * (len(arguments.args) - len(arguments.defaults)) + arguments.defaults
+    positional = [(a.arg, d and ast.unparse(d)) for a, d in zip(arguments.args, defaults)]
+    named = [(a.arg, d and ast.unparse(d)) for a, d in zip(arguments.kwonlyargs, arguments.kw_defaults)]
+    return positional, dict(positional + named) | ({"**": "{}"} if arguments.kwarg else {})
+
+
+def test_the_public_surface_is_pinned():
+    assert [line for line in surface() if line not in PINNED] == []
+
+
+def test_every_pinned_call_still_works():
+    today = {line.partition("(")[0]: line for line in surface()}
+    for line in PINNED:
+        (old_order, old), (new_order, new) = parameters(line), parameters(today[line.partition("(")[0]])
+        assert new_order[: len(old_order)] == old_order and old.items() <= new.items(), line
+        assert all(default is not None for name, default in new.items() if name not in old), line
+
+
+def test_a_class_is_still_found_by_its_old_module():
+    modules = {"nearest_world": "NearestWorld", "rrem": "RREM", "top_k": "TopK"}
+    names = [f"advgame.strategies.defenders.{module}:{name}" for module, name in modules.items()]
+    assert all(pkgutil.resolve_name(name) for name in [*names, "advgame.strategies.adversaries.auto:Auto"])
+    scenario = {"data": {"counts": [9, 5]}, "defenders": names[:2], "adversaries": ["mimic"], "rules": {"budgets": 1}}
+    assert len(advgame.run(scenario, allow=["advgame"]).rounds) == 2
 
 
 def test_the_reference_lists_every_public_name_and_flag():

@@ -3,8 +3,8 @@
 import os
 import sys
 
-from ..errors import InputError, StrategyError
-from ..words import plain
+from ..support.errors import InputError, StrategyError
+from ..support.words import plain
 from .commands import app
 
 

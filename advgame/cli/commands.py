@@ -75,23 +75,18 @@ def run(
     allow: Allow = None,
 ) -> int:
     """Play a scenario and print its breaking budgets."""
-    from .playing import play
+    from .playing import Options, Registry, Request, play
 
-    return play(
-        scenario,
-        _given(budgets=budgets),
-        _given(seed=seed, trials=trials),
-        plugins,
-        allow,
-        out,
-        workers,
-        scheduler,
-        time_limit,
-        overwrite,
-        require,
-        dry_run,
-        json,
+    request = Request(
+        rules=_given(budgets=budgets),
+        top=_given(seed=seed, trials=trials),
+        registry=Registry.of(plugins or (), allow or ()),
+        options=Options(out, workers, scheduler, time_limit, overwrite),
+        require=require,
+        dry_run=dry_run,
+        json=json,
     )
+    return play(scenario, request)
 
 
 @app.command("break")
@@ -153,7 +148,7 @@ def break_(
     allow: Allow = None,
 ) -> int:
     """Find the breaking budgets of your own table."""
-    from .playing import parse_player, play
+    from .playing import Options, Registry, Request, parse_player, play
 
     defenders = [parse_player(text) for text in defender or ()]
     table = _given(file=data, label=label, count=count, item=item, clusters=clusters, columns=columns, decimal=decimal)
@@ -170,21 +165,16 @@ def break_(
         radius=radius,
         budgets=budgets,
     )
-    return play(
-        document,
-        rules,
-        _given(seed=seed, trials=trials),
-        plugins,
-        allow,
-        out,
-        workers,
-        scheduler,
-        time_limit,
-        overwrite,
-        require,
-        dry_run,
-        json,
+    request = Request(
+        rules=rules,
+        top=_given(seed=seed, trials=trials),
+        registry=Registry.of(plugins or (), allow or ()),
+        options=Options(out, workers, scheduler, time_limit, overwrite),
+        require=require,
+        dry_run=dry_run,
+        json=json,
     )
+    return play(document, request)
 
 
 @app.command()

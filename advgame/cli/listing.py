@@ -7,13 +7,13 @@ from json import dumps
 from pathlib import Path
 from typing import Any
 
-from ..documents import FORMAT
-from ..errors import explained
-from ..files import read_text
-from ..players import Registry
+from ..players.registry import Registry
+from ..players.specs import parameters, plain_data, registered
 from ..scenario.schema import bundled
-from ..specs import parameters, plain_data, registered
-from ..words import plain
+from ..support.documents import FORMAT
+from ..support.errors import explained
+from ..support.files import read_text
+from ..support.words import plain
 
 
 def _entry(registry: Registry, kind: str, name: str) -> dict[str, Any]:

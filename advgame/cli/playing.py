@@ -5,22 +5,24 @@ import sys
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
 from json import dumps
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..documents import FORMAT
-from ..errors import InputError, quoted, whole
-from ..players import Registry
-from ..specs import PIPELINE, Spec
-from ..tournament import summary, tables
+from ..players.registry import Registry
+from ..players.specs import PIPELINE, Spec
+from ..running import publish
+from ..support.documents import FORMAT
+from ..support.errors import InputError, quoted, whole
+from ..support.words import count, plain
+from ..tournament import summary
+from ..tournament import text as tabulated
 from ..tournament.result import Result, json_pieces
-from ..tournament.runner import plan, play_plan
-from ..words import count, plain
+from ..tournament.runner import Options, plan, play_plan
 
 
 def say(message: str) -> None:
@@ -84,30 +86,30 @@ def _progress(total: int) -> Iterator[Callable[[bool], None]]:
         say(f"reused {stored:,} stored of {total:,} matches, and played {total - stored:,}")
 
 
-def play(
-    source: str | dict[str, Any],
-    rules: dict[str, Any],
-    top: dict[str, Any],
-    plugins: list[Path] | None,
-    allow: list[str] | None,
-    out: Path | None,
-    workers: int,
-    scheduler: str | None,
-    time_limit: float | None,
-    overwrite: bool,
-    require: int | None,
-    dry_run: bool,
-    json: bool,
-) -> int:
+@dataclass(frozen=True)
+class Request:
+    """The flags that `run` and `break` share."""
+
+    rules: dict[str, Any]
+    top: dict[str, Any]  # the scenario's own keys
+    registry: Registry
+    options: Options
+    require: int | None
+    dry_run: bool
+    json: bool
+
+
+def play(source: str | dict[str, Any], request: Request) -> int:
+    require, dry_run, json, out = request.require, request.dry_run, request.json, request.options.out
     if require is not None:
         whole("--require", require)
     with redirect_stdout(sys.stderr):  # whatever a strategy prints
-        checked = plan(source, Registry.of(plugins or (), allow or ()), rules, **top)
+        checked = plan(source, request.registry, request.rules, **request.top)
         for note in dict.fromkeys(f"{s.board}: {note}" for s in checked.settings for note in s.source.notes):
             say(note)
         if not dry_run:
             with _progress(checked.matches) as advance:
-                result = play_plan(checked, out, workers, scheduler, time_limit, overwrite, advance)
+                result = play_plan(checked, request.options, publish, advance)
     if dry_run:
         totals = {
             "format": FORMAT,
@@ -124,7 +126,7 @@ def play(
     else:
         _show(result)
     sys.stdout.flush()
-    for line in tables.cautions(result):
+    for line in tabulated.cautions(result):
         say(f"warning: {line}")
     if out:
         say(f"wrote the results and witnesses to {out}; open {out / 'report.html'}")
@@ -141,7 +143,7 @@ def play(
 
 def _show(result: Result) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 1000)
-    for table in tables.main_tables(result):
+    for table in tabulated.main_tables(result):
         grid = Table(box=None, pad_edge=False, header_style="bold")
         for name in table.header:
             words = name in ("setting", "defender", "adversary", "attack")

@@ -5,11 +5,12 @@ from contextlib import redirect_stdout
 from json import dumps
 from pathlib import Path
 
-from ..documents import FORMAT
-from ..errors import InputError, located
-from ..files import write_bytes
-from ..witness import Witness, replay
-from ..words import plain
+from ..search.replaying import replay
+from ..search.witness import Witness
+from ..support.documents import FORMAT
+from ..support.errors import InputError, located
+from ..support.files import write_bytes
+from ..support.words import plain
 
 
 def show_replay(
@@ -28,11 +29,11 @@ def show_replay(
     if played is not None and csv:
         witness.to_csv(csv)
     if played is not None and plot:
-        from ..report.boards import before_and_after
+        from ..report.moves import before_and_after
         from ..report.style import render
 
         write_bytes(plot, render(before_and_after(witness, played.centres), kind))
-    lost = [] if played is None else [board.name(int(k)) for k in (~played.alive).nonzero()[0]]
+    lost = [] if played is None else played.lost
     changed = (
         []
         if played is None or rows is None or board.row_numbers is None

@@ -5,10 +5,10 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from ..errors import InputError, located, quoted
-from ..files import write_bytes
 from ..lesson.facts import Lesson
-from ..players import Registry
+from ..players.registry import Registry
+from ..support.errors import InputError, located, quoted
+from ..support.files import write_bytes
 from .playing import parse_player, say
 
 

@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import limits
-from ..arrays import level
-from ..board import Board
-from ..overpower import Overpower
-from ..rules import Rules
-from ..words import count, figure
-from ..worlds import Proof, two_worlds
+from ..game.board import Board, true_items
+from ..game.overpower import Overpower
+from ..game.rules import Rules
+from ..players.seating import DefenderLike
+from ..search.worlds import Proof, two_worlds
+from ..support import limits
+from ..support.arrays import level
+from ..support.words import count, figure
 
 MOST_BARS = 12
 _MOST_FRAMES = 200
@@ -25,7 +26,7 @@ NOT_CLAIMED = (
 )
 
 
-class Frame(NamedTuple):
+class Cut(NamedTuple):
     """Histogram cutting with all of a budget. The victims are cut to `water`."""
 
     budget: int
@@ -58,7 +59,7 @@ class Lesson:
         limits.require(len(counts), MOST_BARS, "bars", "give fewer, so that a class can read them")
         self.board = Board.from_counts(counts, clusters)
         self.clusters = self.board.clusters
-        self.true: list[int] = self.board._homes.tolist()
+        self.true: list[int] = true_items(self.board).tolist()
         self.counts = [*counts, *[0] * max(2 * self.clusters - len(counts), 1)]
         self.runners_up = len(counts) > self.clusters
         self.smallest = int(self.board.sizes.min())
@@ -71,7 +72,7 @@ class Lesson:
         """The fewest points that cost top-K this many clusters."""
         return self._overpower(**rules).cost(lost)
 
-    def frame(self, budget: int) -> Frame:
+    def frame(self, budget: int) -> Cut:
         exact, counts = self._overpower(), np.array(self.counts)
         lost = exact.most(budget)
         order = np.argsort(-counts, kind="stable")
@@ -81,13 +82,13 @@ class Lesson:
         counts[victims] -= level(spent, counts[victims])
         # Filling the lowest bars first is cutting, upside down.
         counts[challengers] += level(spent, counts.max() + spent - counts[challengers])
-        return Frame(budget, lost, counts.tolist(), int(counts[victims].max()), exact.bisect(budget))
+        return Cut(budget, lost, counts.tolist(), int(counts[victims].max()), exact.bisect(budget))
 
-    def cheapest(self) -> list[Frame]:
+    def cheapest(self) -> list[Cut]:
         """The cheapest attack on 1, 2, ... K clusters."""
         return [self.frame(self.price(k)) for k in range(1, self.clusters + 1)]
 
-    def frames(self) -> list[Frame]:
+    def frames(self) -> list[Cut]:
         """Budgets up to the price of every cluster, with those on both sides of each loss."""
         prices = [self.price(k) for k in range(1, self.clusters + 1)]
         budgets = {prices[-1] * i // _MOST_FRAMES for i in range(_MOST_FRAMES + 1)}
@@ -99,12 +100,12 @@ class Lesson:
     def price_of_list(self) -> list[tuple[int, int]]:
         return [(size, self.price(1, list_size=size)) for size in range(self.clusters, self.clusters + 6)]
 
-    def twins(self, defender: Any) -> Twins:
+    def twins(self, defender: DefenderLike) -> Twins:
         proof = two_worlds(self.board, defender)
         shown = np.zeros(len(proof.worlds[0].counts), np.int64)
         shown[proof.points[:, 0].astype(np.int64)] = proof.counts
         worlds = [
-            World(world.counts.tolist(), world._homes.tolist(), move.cost, kept)
+            World(world.counts.tolist(), true_items(world).tolist(), move.cost, kept)
             for world, move, kept in zip(proof.worlds, proof.moves, proof.survivors)
         ]
         return Twins(proof.budget, shown.tolist(), worlds, _listed(proof))

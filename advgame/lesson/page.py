@@ -1,14 +1,13 @@
 """The lesson as one page that works offline."""
 
-from typing import Any
-
-from ..pages import fill_template
-from ..specs import label_of
+from ..players.seating import DefenderLike
+from ..players.specs import label_of
+from ..support.pages import fill_template
 from . import spread
 from .facts import NOT_CLAIMED, Lesson
 
 
-def lesson_page(lesson: Lesson, defender: Any) -> str:
+def lesson_page(lesson: Lesson, defender: DefenderLike) -> str:
     twins = lesson.twins(defender)
     facts = {
         "clusters": lesson.clusters,

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..board import Board
-from ..move import Move, untouched
-from ..search import play
-from ..worlds import two_worlds
+from ..game.board import Board
+from ..game.move import Move, untouched
+from ..search.breaks import play
+from ..search.worlds import two_worlds
+from ..support.arrays import Floats
 
 SIZES = (100, 60, 40)
 _MEANS = np.array([[0.0, 0.0], [12.0, 0.0], [0.0, 12.0]])

@@ -2,10 +2,10 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from ..specs import label_of
-from ..words import count, figure, plain
+from ..players.seating import DefenderLike
+from ..players.specs import label_of
+from ..support.words import count, figure, plain
 from .facts import NOT_CLAIMED, Lesson
 
 _WIDTH = 50
@@ -30,7 +30,7 @@ def _drawn(counts: Sequence[int], before: Sequence[int], true: Sequence[int], ta
     return "\n".join(lines)
 
 
-def steps(lesson: Lesson, defender: Any) -> Iterator[str]:
+def steps(lesson: Lesson, defender: DefenderLike) -> Iterator[str]:
     k, name, twins = lesson.clusters, plain(label_of(defender)), lesson.twins(defender)
     attack, (first, second) = lesson.cheapest()[0], twins.worlds
     tallest = max(*lesson.counts, *attack.counts)

@@ -7,15 +7,15 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..errors import InputError, explained
-from ..files import write_bytes
-from ..pages import fill_template
-from ..tournament import summary, tables
+from ..search.witness import Witness, damage
+from ..support.errors import InputError, explained
+from ..support.files import write_bytes
+from ..support.pages import fill_template
+from ..support.words import count, plain
+from ..tournament import summary, text
 from ..tournament.result import BreakSummary, Result, RoundRow, RoundSummary, Solution
-from ..witness import Witness
-from ..words import count, plain
 from . import charts
-from .boards import before_and_after
+from .moves import before_and_after
 from .style import render
 
 _MOST_BOARDS = 8
@@ -79,13 +79,13 @@ def write_report(result: Result, folder: Path) -> Path:
 
     best = charts.ranked([s for group in figures.values() for s in group])
     leaders = [
-        tables.break_table(result, [s for s in best if isinstance(s, BreakSummary)]),
-        tables.round_table(result, [s for s in best if isinstance(s, RoundSummary)]),
+        text.break_table(result, [s for s in best if isinstance(s, BreakSummary)]),
+        text.round_table(result, [s for s in best if isinstance(s, RoundSummary)]),
     ]
     notes = dict.fromkeys(f"{s.board}: {note}" for s in result.settings for note in s.notes)
     page = fill_template(
         "advgame.report", "report.html", result=result, sections=sections, leaders=[t for t in leaders if t.rows],
-        tables=tables.main_tables(result), cautions=tables.cautions(result, 100), notes=list(notes)[:50],
+        tables=text.main_tables(result), cautions=text.cautions(result, 100), notes=list(notes)[:50],
         game=_game_table(result), more_boards=len(boards) - _MOST_BOARDS, **_breaks(result, folder, gallery),
     )  # fmt: skip
     write_bytes(folder / "report.html", page.encode(errors="replace"))
@@ -104,7 +104,7 @@ def redraw(folder: Path) -> Path:
         raise InputError(f"{folder}: its results do not fit together ({explained(error)}); run it again") from None
 
 
-def _game_table(result: Result) -> tables.Table:
+def _game_table(result: Result) -> text.TextTable:
     def mix(shares: dict[str, float]) -> str:
         return "; ".join(
             name if share > 1 - 1e-9 else f"{name} {share:.0%}" for name, share in shares.items() if share > 1e-9
@@ -121,9 +121,9 @@ def _game_table(result: Result) -> tables.Table:
         ]
         return [summary.place_of(result, s.setting)] * several + cells
 
-    several, listed = len(result.settings) > 1, result.solutions[: tables.MOST_ROWS]
+    several, listed = len(result.settings) > 1, result.solutions[: text.MOST_ROWS]
     header = ["setting"] * several + ["budget", "value", "defender's mix", "adversary's mix", "best worst case"]
-    return tables.Table(header, [row(s) for s in listed], len(result.solutions) - len(listed))
+    return text.TextTable(header, [row(s) for s in listed], len(result.solutions) - len(listed))
 
 
 def _breaks(result: Result, folder: Path, gallery: _Gallery) -> dict[str, Any]:
@@ -145,8 +145,8 @@ def _breaks(result: Result, folder: Path, gallery: _Gallery) -> dict[str, Any]:
             try:
                 witness = Witness.load(path)
                 drawn_bytes += path.stat().st_size
-                if witness._fault:
-                    raise InputError(witness._fault)
+                if fault := damage(witness):
+                    raise InputError(fault)
                 entry["figure"] = gallery.hang(f"break-{path.stem}", before_and_after(witness), "")
             except InputError:
                 entry["title"] += " (its witness is missing or damaged)"
@@ -170,7 +170,7 @@ def audit_card(lines: list[str], changes: Any, figure: Figure | None) -> str:
         [str(index), *(f"{value:.6g}" for value in values)]
         for index, values in zip(changes.index[:10], changes.to_numpy())
     ]
-    table = tables.Table(["row", *map(str, changes.columns)], rows, len(changes) - len(rows))
+    table = text.TextTable(["row", *map(str, changes.columns)], rows, len(changes) - len(rows))
     return fill_template(
         "advgame.report", "audit.html", lines=lines, table=table, source=figure and _embedded(render(figure, "svg"))
     )

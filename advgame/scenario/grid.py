@@ -9,15 +9,15 @@ from typing import Any
 
 import msgspec
 
-from .. import limits
-from ..documents import convert
-from ..errors import InputError, located, quoted, unknown, whole
-from ..players import Registry
-from ..rules import RULE_NAMES, Rules
-from ..search import new_game
-from ..specs import Spec, label_of, parameters, plain_data
-from .boards import Source, source_of
+from ..game.rules import RULE_NAMES, Rules
+from ..players.registry import Registry
+from ..players.seating import new_game
+from ..players.specs import Spec, label_of, parameters, plain_data
+from ..support import limits
+from ..support.documents import convert
+from ..support.errors import InputError, located, quoted, unknown, whole
 from .schema import Data, RulesTable, Scenario
+from .sources import Source, source_of
 
 _SPREAD_DEFENDERS = ("em", "weighted-em", "threshold-em", "rrem")
 _KINDS = {"defenders": "defender", "adversaries": "adversary"}

@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from .. import limits
-from ..documents import FORMAT, convert, require_format, require_shallow, too_deep
-from ..errors import InputError, located
-from ..files import missing, read_text
+from ..support import limits
+from ..support.documents import FORMAT, convert, require_format, require_shallow, too_deep
+from ..support.errors import InputError, located
+from ..support.files import missing, read_text
 
 
 class Data(Struct, forbid_unknown_fields=True, omit_defaults=True):

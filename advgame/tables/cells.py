@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import limits
-from ..arrays import require_shape
-from ..errors import InputError, explained, located
-from ..files import decode, read_bytes
+from ..support import limits
+from ..support.arrays import require_shape
+from ..support.errors import InputError, explained, located
+from ..support.files import decode, read_bytes
 from .layout import COMMENT, SAMPLE_LINES, Layout, Table, distinct, loose, too_wide
 from .numbers import looks_numeric
 

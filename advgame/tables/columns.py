@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats, Ints, as_counts
-from ..errors import InputError, quoted, unknown
-from ..words import count, plain
+from ..support.arrays import Bools, Floats, Ints, as_counts
+from ..support.errors import InputError, quoted, unknown
+from ..support.words import count, plain
 from .layout import Table, loose
 from .numbers import Numbers, as_text, is_missing
 

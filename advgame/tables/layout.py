@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, quoted
+from ..support.errors import InputError, quoted
 from .numbers import MISSING, looks_numeric
 
 SAMPLE_LINES = 60

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats
-from ..errors import InputError, quoted
+from ..support.arrays import Bools, Floats
+from ..support.errors import InputError, quoted
 
 MISSING = (
     "", "na", "n/a", "nan", "null", "none", "nil", "missing", "?", "-", "--", "–", "—", ".", "#n/a", "<na>", "\\n",

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..scenario.grid import Player, Setting
-from ..seeds import digest
-from ..witness import MoveFile, Witness
+from ..search.witness import Witness
+from ..search.witness_file import MoveFile
+from ..support.seeds import digest
 from .match import Outcome, Played
 from .result import BreakRow, FailureRow, RoundRow
 
@@ -102,24 +103,23 @@ class Ledger:
         if self.out is None or played.move is None:
             return None
         defender, adversary = self.players(seat)
-        keep = min(keep for keep in setting.keep if keep > played.survivors)
         path = (
             self.out / "witnesses" / f"{_slug(defender.name)}-{_slug(adversary.name)}-m{played.budget}-{key[:10]}.json"
         )
         if not path.exists():
             Witness(
-                setting.source.board(seat.trial),
-                setting.rules,
-                defender.spec,
-                outcome.seed,
-                played.eta,
-                played.move.move(),
-                played.budget,
-                keep,
-                played.survivors,
-                defender.name,
-                adversary.name,
-                played.attack or adversary.name,
+                board=setting.source.board(seat.trial),
+                rules=setting.rules,
+                defender=defender.spec,
+                seed=outcome.seed,
+                eta=played.eta,
+                move=played.move.move(),
+                budget=played.budget,
+                keep=played.keep,
+                survivors=played.survivors,
+                defender_name=defender.name,
+                adversary=adversary.name,
+                attack=played.attack or adversary.name,
             ).save(path)
         return str(path)
 

@@ -7,20 +7,24 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
-from ..board import Board
-from ..errors import InputError, StrategyError, explained
-from ..move import Move
-from ..players import Registry
-from ..referee import Game, Round
-from ..rules import Rules
-from ..scenario.boards import Generated
+from ..game.board import Board
+from ..game.exact import ExactGame
+from ..game.move import Move
+from ..game.referee import Game
+from ..game.round import Round
+from ..game.rules import Rules
+from ..players.registry import Registry
+from ..players.seating import new_game
+from ..players.specs import Spec
 from ..scenario.grid import Player
-from ..search import conclude, new_game, play_round, search
-from ..specs import Spec
-from ..witness import MoveFile
+from ..scenario.sources import Generated
+from ..search.breaks import conclude, play_round, search
+from ..search.witness_file import MoveFile
+from ..support.errors import InputError, StrategyError, explained
 
 _BATCH_SECONDS = 0.1  # a worker reports back this often, so that finished matches are stored at once
-_MOST_HELD = 8
+_MOST_HELD = 8  # boards in one worker's memory
+_MOST_NAMED = 20  # lost clusters in one row; the witness gives them all
 _HELD: dict[str, Board] = {}
 
 
@@ -38,7 +42,7 @@ class Match:
 
 
 class Played(Struct):
-    """A round without its board. It has a move only if clusters were lost."""
+    """A round without its board. It has a move only if it met a goal."""
 
     budget: int
     spent: int
@@ -49,6 +53,7 @@ class Played(Struct):
     attack: str
     lost: list[str]
     move: MoveFile | None
+    keep: int  # of the hardest goal that it met
 
 
 class Found(Struct):
@@ -104,7 +109,7 @@ def _play(match: Match, board: Board, registry: Registry) -> Outcome:
         game = new_game(board, defender, adversary, match.rules, match.seed, match.trial, match.keep)
         if match.budgets is not None:
             rounds = [play_round(game, adversary, budget) for budget in match.budgets]
-            exact = game._solved and all(r.survivors == board.clusters - game._overpower.most(r.budget) for r in rounds)
+            exact = game.solved and all(map(ExactGame(board, game.rules).is_worst, rounds))
             return Outcome([_recorded(game, played) for played in rounds], [], exact, game.seed)
         if match.moves is None:
             search(game, adversary)
@@ -118,21 +123,29 @@ def _play(match: Match, board: Board, registry: Registry) -> Outcome:
 
 
 def _concluded(game: Game, match: Match) -> Outcome:
-    rounds, breaks = [game._clean], []
-    for keep in game.keep:
-        found = conclude(game, keep, match.defender.name, match.adversary.name)
+    rounds, breaks = [game.clean], []
+    for goal in game.goals:
+        found = conclude(game, goal, match.defender.name, match.adversary.name)
         if found.round is not None and found.round not in rounds:
             rounds.append(found.round)
         at = None if found.round is None else rounds.index(found.round)
-        breaks.append(Found(keep, found.limit, at, found.exact, found.rate, found.warnings))
+        breaks.append(Found(goal.keep, found.limit, at, found.exact, found.rate, found.warnings))
     return Outcome([_recorded(game, played) for played in rounds], breaks, all(b.exact for b in breaks), game.seed)
 
 
 def _recorded(game: Game, played: Round) -> Played:
-    lost = [game.board.name(int(k)) for k in (~played.alive).nonzero()[0][:20]]
-    move = MoveFile.of(played.move) if played.survivors < max(game.keep) else None
+    met = [goal for goal in game.goals if goal.met(played)]
     return Played(
-        played.budget, played.spent, played.survivors, played.error, played.eta, played.crash, played.attack, lost, move
+        budget=played.budget,
+        spent=played.spent,
+        survivors=played.survivors,
+        error=played.error,
+        eta=played.eta,
+        crash=played.crash,
+        attack=played.attack,
+        lost=[game.board.name(int(k)) for k in np.flatnonzero(~played.alive)[:_MOST_NAMED]],
+        move=MoveFile.of(played.move) if met else None,
+        keep=met[-1].keep if met else 0,
     )
 
 

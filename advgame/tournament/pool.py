@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..board import Board
-from ..errors import InputError, explained
-from ..players import Registry
+from ..game.board import Board
+from ..players.registry import Registry
+from ..support.errors import InputError, explained
 from .match import Lacking, Match, Outcome, play_batch, warm_up
 
 T = TypeVar("T")

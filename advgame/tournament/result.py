@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ..documents import FORMAT, load_json
-from ..files import write_csv, writing
+from ..support.documents import FORMAT, load_json
+from ..support.files import write_csv, writing
 
 
 class Row(Struct, kw_only=True, gc=False):
@@ -111,7 +111,30 @@ class Solution(Struct):
 
 
 class Result(Struct, kw_only=True):
-    """What `advgame.run` gives and `--json` prints."""
+    """What `advgame.run` gives and `--json` prints. docs/formats.md lists the fields of each row.
+
+    Attributes
+    ----------
+    format, kind, scenario, seed, trials, versions
+        What was played, and with which libraries.
+    points, clusters : int or None
+        N and K, or None if the settings differ.
+    answer : str
+        The result in a sentence.
+    settings : list
+        Each board with its rules and players.
+    breaks, rounds, failures : list
+        A row for each breaking budget, round and failed match.
+    break_summary, round_summary : list
+        The same, summed up over the trials.
+    solutions : list
+        The zero-sum game between the players, at each budget.
+
+    Examples
+    --------
+    >>> advgame.run("slides").breaks[0].breaking_budget
+    10
+    """
 
     format: int = FORMAT
     kind: str = "result"
@@ -134,12 +157,12 @@ class Result(Struct, kw_only=True):
         return f"Result({self.answer!r})"
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON document."""
+        """Return the JSON document."""
         return dict(json.loads(msgspec.json.encode(self)))
 
     @staticmethod
     def load(folder: str | Path) -> "Result":
-        """The result that `--out` stored in this folder."""
+        """Return the result that `--out` stored in `folder`."""
         path = Path(folder)
         return load_json(path if path.is_file() else path / "results.json", Result, "result")
 

@@ -12,12 +12,12 @@ from typing import Any
 
 import msgspec
 
-from ..board import Board
-from ..errors import InputError, located, positive, whole
-from ..players import Registry
+from ..game.board import Board
+from ..players.registry import Registry
 from ..scenario import schema
 from ..scenario.grid import Setting, settings_of
-from ..seeds import digest
+from ..support.errors import InputError, located, positive, whole
+from ..support.seeds import digest
 from ..version import VERSION
 from . import summary
 from .ledger import TRANSFER, Ledger, Seat
@@ -70,37 +70,29 @@ def plan(
     return Plan(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry)
 
 
-def run(
-    scenario: str | Path | dict[str, Any],
-    *,
-    out: str | Path | None = None,
-    workers: int = 1,
-    scheduler: Any = None,
-    time_limit: float | None = None,
-    overwrite: bool = False,
-    plugins: Iterable[str | Path] = (),
-    allow: Iterable[str] = (),
-) -> Result:
-    """Play a scenario: a file, a bundled scenario's name, or a dict with a file's keys.
+@dataclass(frozen=True)
+class Options:
+    """Where and how a plan is played. None of it changes the results."""
 
-    The keywords are the command's flags. `scheduler` is a Dask scheduler's address or a Dask client.
-    """
-    checked = plan(scenario, Registry.of(plugins, allow))
-    return play_plan(checked, None if out is None else Path(out), workers, scheduler, time_limit, overwrite)
+    out: Path | None = None
+    workers: int = 1
+    scheduler: Any = None
+    time_limit: float | None = None
+    overwrite: bool = False
 
 
 def play_plan(
     plan: Plan,
-    out: Path | None,
-    workers: int,
-    scheduler: Any,
-    time_limit: float | None,
-    overwrite: bool,
+    options: Options,
+    publish: Callable[[Result, Path], object],
     advance: Callable[[bool], None] = lambda stored: None,
 ) -> Result:
-    """`advance` is called for each finished match, with whether it came from the store."""
-    workers = whole("workers", workers, 1, 1024)
-    time_limit = None if time_limit is None else positive("the time limit", time_limit)
+    """Play every match. `publish` adds to the stored results while their folder is still locked.
+
+    `advance` is called for each finished match, with whether it came from the store.
+    """
+    out, workers = options.out, whole("workers", options.workers, 1, 1024)
+    time_limit = None if options.time_limit is None else positive("the time limit", options.time_limit)
     ledger = Ledger(plan.settings, plan.seed, out, plan.transfer)
     boards = {s.source.identity: s.source.origin for s in plan.settings if isinstance(s.source.origin, Board)}
     described = [_described(setting, plan) for setting in plan.settings]
@@ -109,8 +101,8 @@ def play_plan(
         for i, s in enumerate(plan.settings)
     ]
     identity = digest(everything, plan.trials, plan.transfer, [(s.board, s.varied) for s in described])
-    with open_store(out, identity, overwrite) if out else nullcontext() as store:
-        with open_pool(workers, scheduler, time_limit) as pool:
+    with open_store(out, identity, options.overwrite) if out else nullcontext() as store:
+        with open_pool(workers, options.scheduler, time_limit) as pool:
             for stage in (((seat, None) for seat in plan.seats()), _transfers(ledger)):
                 for (seat, key), outcome in dispatch(
                     pool, _missing(plan, stage, ledger, store, advance), plan.registry, boards
@@ -121,10 +113,8 @@ def play_plan(
                     advance(False)
         result = _result(plan, ledger, described)
         if out:
-            from ..report.page import write_report
-
             save(result, out)
-            write_report(result, out)
+            publish(result, out)
     return result
 
 

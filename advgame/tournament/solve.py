@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from .result import RoundRow, SettingRow, Solution
 from .summary import grouped
 

@@ -9,9 +9,9 @@ from typing import IO
 import msgspec
 from filelock import FileLock, Timeout
 
-from ..documents import FORMAT, load_json
-from ..errors import InputError
-from ..files import unwritable, write_bytes
+from ..support.documents import FORMAT, load_json
+from ..support.errors import InputError
+from ..support.files import unwritable, write_bytes
 from .match import Outcome
 from .result import TABLES
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from .. import words
+from ..support import words
 from .result import BreakRow, BreakSummary, Result, RoundRow, RoundSummary, SettingRow
 
 T = TypeVar("T")

@@ -6,22 +6,44 @@ from dataclasses import KW_ONLY, dataclass, replace
 import numpy as np
 from scipy.special import chdtri
 
-from advgame.arrays import Floats
-from advgame.errors import positive, unknown
+from advgame.toolkit import Floats, positive, unknown
 
-from ..mixture import kernel, loop
+from ..mixture import loop, sweep
 from ..mixture.base import RobustLoop
-from ..mixture.frame import Frame
-from ..mixture.loop import Blocks, Fits, Method
+from ..mixture.help import with_shared_help
+from ..mixture.loop import Fits, Method
+from ..mixture.model import Blocks, Model
+from ..mixture.scaling import Scaling
 
 
+@with_shared_help
 @dataclass(repr=False, eq=False)
 class RREM(RobustLoop):
     """An extra cluster of constant density traps outliers, with its weight held to `eta` at most.
 
     "Ridiculously robust EM" (Sharma and Ghose, 2018), close to Coretto and Hennig's RIMLE. By default the
     density is that of the start's faintest cluster on its 95% contour. The slides' two are
-    `noise_density=1.0` (log p = 0) and `"ball"`. The noise's fitted weight is `noise_weight_`.
+    `noise_density=1.0` (log p = 0) and `"ball"`.
+
+    Parameters
+    ----------
+    {parameters}
+    {eta}
+    noise_density : float, "robust" or "ball", default "robust"
+        The extra cluster's density.
+
+    Attributes
+    ----------
+    {attributes}
+    noise_weight_ : float
+        The extra cluster's weight.
+
+    Examples
+    --------
+    >>> X = [[x + step / 10] for x in (0, 10) for step in range(20)] + [[1e6]]
+    >>> model = advgame.strategies.RREM(n_components=2, random_state=0).fit(X)
+    >>> sorted(model.means_[:, 0].round().tolist())
+    [1.0, 11.0]
     """
 
     _: KW_ONLY
@@ -34,24 +56,24 @@ class RREM(RobustLoop):
         elif self.noise_density not in ("robust", "ball"):
             raise unknown("noise_density", self.noise_density, ("robust", "ball"))
 
-    def _method(self, plain: Method, frame: Frame) -> Method:
+    def _method(self, plain: Method, scaling: Scaling) -> Method:
         # The starts race by trimming, which needs no density.
-        return replace(plain, rule=kernel.TRIM, trim=self._share)
+        return replace(plain, rule=sweep.TRIM, trim=self._share)
 
-    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
-        d, method = len(frame.columns), replace(method, rule=kernel.PLAIN, trim=0.0)
+    def _finish(self, data: Blocks, model: Model, method: Method, scaling: Scaling, X: Floats) -> tuple[Model, Method]:
+        d, method = len(scaling.columns), replace(method, rule=sweep.PLAIN, trim=0.0)
         if self.noise_density == "robust":
-            peaks = loop.run(data, model[:1], method, 0, 0.0).heights[0, :-1]
+            peaks = loop.run(data, model.take([0]), method, 0, 0.0).state.heights[0]
             noise = peaks[peaks > -np.inf].min() - 0.5 * chdtri(d, 0.05)
         elif self.noise_density == "ball":
-            used = X[:, frame.columns]
+            used = X[:, scaling.columns]
             radius = np.hypot.reduce(np.abs(used - (used.min(axis=0) + used.max(axis=0)) / 2), axis=1).max()
             log_ball = 0.5 * d * math.log(math.pi) - math.lgamma(d / 2 + 1) + d * math.log(radius or 1.0)
-            noise = frame.log_volume - log_ball
+            noise = scaling.log_volume - log_ball
         else:
-            noise = frame.log_volume + math.log(float(self.noise_density))
+            noise = scaling.log_volume + math.log(float(self.noise_density))
         return model, replace(method, most_noise=self._share, noise=noise)
 
     def _bar(self, fits: Fits, best: int) -> float:
-        self.noise_weight_ = float(fits.noise_weights[best])
-        return float(fits.heights[best, -1])
+        self.noise_weight_ = float(fits.state.noise_weights[best])
+        return float(fits.state.noise_heights[best])

@@ -2,21 +2,41 @@
 
 from dataclasses import KW_ONLY, dataclass, replace
 
-from advgame.arrays import Floats
-from advgame.errors import whole
+from advgame.toolkit import Floats, whole
 
-from ..mixture import kernel, loop
+from ..mixture import loop, sweep
 from ..mixture.base import RobustLoop
-from ..mixture.frame import Frame
-from ..mixture.loop import Blocks, Method
+from ..mixture.help import with_shared_help
+from ..mixture.loop import Method
+from ..mixture.model import Blocks, Model
+from ..mixture.scaling import Scaling
 
 
+@with_shared_help
 @dataclass(repr=False, eq=False)
 class ThresholdEM(RobustLoop):
     """Each M-step discards the share `eta` of the points that is least likely (Sharma and Ghose, 2018).
 
     The slides first run `warm_iter` steps on all points. The default is none, since an outlier can
     capture a component in those steps and keep it.
+
+    Parameters
+    ----------
+    {parameters}
+    {eta}
+    warm_iter : int, default 0
+        Steps on all the points, before any is discarded.
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> X = [[x + step / 10] for x in (0, 10) for step in range(20)] + [[1e6]]
+    >>> model = advgame.strategies.ThresholdEM(n_components=2, random_state=0).fit(X)
+    >>> sorted(model.means_[:, 0].round().tolist())
+    [1.0, 11.0]
     """
 
     _: KW_ONLY
@@ -26,10 +46,10 @@ class ThresholdEM(RobustLoop):
         super()._validate_params()
         whole("warm_iter", self.warm_iter, 0, 100_000)
 
-    def _method(self, plain: Method, frame: Frame) -> Method:
-        return replace(plain, rule=kernel.TRIM, trim=self._share)
+    def _method(self, plain: Method, scaling: Scaling) -> Method:
+        return replace(plain, rule=sweep.TRIM, trim=self._share)
 
-    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
+    def _finish(self, data: Blocks, model: Model, method: Method, scaling: Scaling, X: Floats) -> tuple[Model, Method]:
         if self.warm_iter:
-            loop.run(data, model, replace(method, rule=kernel.PLAIN), int(self.warm_iter), 0.0)
+            loop.run(data, model, replace(method, rule=sweep.PLAIN), int(self.warm_iter), 0.0)
         return model, method

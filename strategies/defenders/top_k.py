@@ -2,17 +2,28 @@
 
 from dataclasses import dataclass
 
-from advgame.arrays import Floats
-from advgame.overpower import largest
-from advgame.referee import View
+from advgame import View
+from advgame.toolkit import Floats, largest
 
 
 @dataclass(frozen=True)
 class TopK:
-    """List the most frequent items. Optimal at zero variance (Sharma and Ghose, 2018)."""
+    """List the most frequent items. Optimal at zero variance (Sharma and Ghose, 2018).
+
+    Examples
+    --------
+    >>> board = advgame.Board.from_counts([50, 30, 20])
+    >>> advgame.breaking_budget(board, advgame.strategies.TopK()).budget
+    10
+    """
 
     random = False
-    _is_top_k = True
+
+    @property
+    def is_top_k(self) -> bool:
+        """True, unless a subclass defends in some other way."""
+        return type(self).defend is TopK.defend
 
     def defend(self, view: View) -> Floats:
+        """Return the rows of `view` that have the largest counts."""
         return view.points[largest(view.counts, view.list_size)]

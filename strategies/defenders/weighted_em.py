@@ -3,20 +3,40 @@
 import math
 from dataclasses import KW_ONLY, dataclass, replace
 
-from advgame.errors import unknown
+from advgame.toolkit import unknown
 
-from ..mixture import kernel
+from ..mixture import sweep
 from ..mixture.base import RobustLoop
-from ..mixture.frame import Frame
+from ..mixture.help import with_shared_help
 from ..mixture.loop import Fits, Method
+from ..mixture.scaling import Scaling
 
 
+@with_shared_help
 @dataclass(repr=False, eq=False)
 class WeightedEM(RobustLoop):
     """Each point's posterior is multiplied by a sigmoid of its likelihood (Sharma and Ghose, 2018).
 
     By default the sigmoid takes the log likelihood less its `eta` quantile, which has no units.
     `weighting="raw"` is the slides' literal rule, a sigmoid of the likelihood itself.
+
+    Parameters
+    ----------
+    {parameters}
+    {eta}
+    weighting : {"relative", "raw"}, default "relative"
+        What the sigmoid is taken of.
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> X = [[x + step / 10] for x in (0, 10) for step in range(20)] + [[1e6]]
+    >>> model = advgame.strategies.WeightedEM(n_components=2, random_state=0).fit(X)
+    >>> sorted(model.means_[:, 0].round().tolist())
+    [1.0, 11.0]
     """
 
     _: KW_ONLY
@@ -27,10 +47,10 @@ class WeightedEM(RobustLoop):
         if self.weighting not in ("relative", "raw"):
             raise unknown("weighting", self.weighting, ("relative", "raw"))
 
-    def _method(self, plain: Method, frame: Frame) -> Method:
+    def _method(self, plain: Method, scaling: Scaling) -> Method:
         if self.weighting == "raw":
-            return replace(plain, rule=kernel.RAW_SIGMOID, raw_offset=-frame.log_volume)
-        return replace(plain, rule=kernel.SOFT_TRIM, trim=self._share)
+            return replace(plain, rule=sweep.RAW_SIGMOID, raw_offset=-scaling.log_volume)
+        return replace(plain, rule=sweep.SOFT_TRIM, trim=self._share)
 
     def _bar(self, fits: Fits, best: int) -> float:
         return -math.inf if self.weighting == "raw" else super()._bar(fits, best)

@@ -8,19 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from advgame import limits
-from advgame.arrays import Floats, as_floats, merge_rows
-from advgame.board import Board
-from advgame.errors import InputError, positive, quoted, unknown, whole
-from advgame.rules import Rules
+from advgame import Board, InputError, Rules
+from advgame.toolkit import Floats, as_floats, limits, merge_rows, positive, quoted, unknown, whole
 
-from . import kernel, loop, starts
+from . import loop, starts, sweep
 from .density import SHAPES, Mixture, require_distinct, require_seed
-from .frame import FLOOR, Frame, frame_of, spread_sample
-from .loop import Blocks, Fits, Method
+from .loop import FLOOR, Fits, Method
+from .model import Blocks, Model, new_model
+from .scaling import Scaling, scaling_of, spread_sample
 
 _SORTED_UP_TO = 100_000  # rows; up to here a fit does not depend on their order
-DEFAULT_ETA = 0.05
+DEFAULT_ETA = 0.05  # as in R's tclust
 
 
 @dataclass(repr=False, eq=False)
@@ -43,22 +41,23 @@ class EMLoop(Mixture):
     n_jobs: int | None = None
     random_state: Any = None
 
-    _heat = (4, 3)  # the steps that every start gets, and the starts that go on
+    _first_steps = 4  # that every start gets: enough to rank them
+    _finalists = 3  # the starts that go on to converge
 
     def _starts(self, rows: int) -> int:
         """The default of `n_init`."""
         return 15
 
-    def _method(self, plain: Method, frame: Frame) -> Method:
+    def _method(self, plain: Method, scaling: Scaling) -> Method:
         """How this defender weighs a point."""
         return plain
 
-    def _finish(self, data: Blocks, model: Floats, method: Method, frame: Frame, X: Floats) -> tuple[Floats, Method]:
+    def _finish(self, data: Blocks, model: Model, method: Method, scaling: Scaling, X: Floats) -> tuple[Model, Method]:
         """A last word on the finalists, best first, and on the method that finishes them."""
         return model, method
 
     def _bar(self, fits: Fits, best: int) -> float:
-        """The log density in the frame below which `predict` calls a row an outlier."""
+        """The log density in the fit's coordinates below which `predict` calls a row an outlier."""
         return -math.inf
 
     def _validate_params(self) -> None:
@@ -84,6 +83,7 @@ class EMLoop(Mixture):
         require_seed(self.random_state)
 
     def check(self, board: Board, rules: Rules) -> None:
+        """Raise InputError if the parameters do not fit this `board` and these `rules`."""
         self._validate_params()
         k = self.n_components or rules.list_size or 1
         limits.require(k, limits.CLUSTERS, "components", "ask for fewer clusters, or use top-k")
@@ -120,11 +120,11 @@ class EMLoop(Mixture):
         if merged or len(set(X[: 4 * k, 0].tolist())) < k:
             require_distinct(k, len(X) if merged else len(merge_rows(X, np.ones(len(X)))[0]))
         per_column = self.standardize and self.min_sigma is None and self.covariance_type != "spherical"
-        frame = frame_of(X, weights, k, per_column)
-        method = self._method(self._plain(frame), frame)
-        data = frame.blocks(X, weights)
+        scaling = scaling_of(X, weights, k, per_column)
+        method = self._method(self._plain(scaling), scaling)
+        data = scaling.blocks(X, weights)
 
-        d = len(frame.columns)
+        d = len(scaling.columns)
         if self.init_params == "standard_normal" and means is None:  # the slides' start, in raw units
             means = self._rng().standard_normal((k, X.shape[1]))
             shares = np.full(k, 1 / k) if shares is None else shares
@@ -133,35 +133,35 @@ class EMLoop(Mixture):
             rng = self._rng()
             few, few_weights = sample_rows(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
             if means is None:
-                model = starts.drawn(frame.inside(few), few_weights, k, self._start_trims(method, len(few)), rng)
+                model = starts.drawn(scaling.inside(few), few_weights, k, self._start_trims(method, len(few)), rng)
             else:
-                model = starts.around(frame.inside(few), few_weights, frame.inside(means), method.trim)
+                model = starts.around(scaling.inside(few), few_weights, scaling.inside(means), method.trim)
         else:
-            model = loop.new_model(frame.inside(means)[None], np.eye(d), shares)
+            model = new_model(scaling.inside(means)[None], np.eye(d), shares)
         if shares is not None:
-            model[:, :, -1, 0] = shares
+            model.weights[:] = shares
         if covariances is not None:
-            model[:, :, 1 : d + 1] = covariances[:, frame.columns[:, None], frame.columns] / np.outer(
-                frame.scale, frame.scale
+            model.covariances[:] = covariances[:, scaling.columns[:, None], scaling.columns] / np.outer(
+                scaling.scale, scaling.scale
             )
-        if len(model) > 1:
-            model = self._race(data if few is X else frame.blocks(few, few_weights), model, method, few is X)
+        if model.starts > 1:
+            model = self._race(data if few is X else scaling.blocks(few, few_weights), model, method, few is X)
 
-        model, method = self._finish(data, model, method, frame, X)
+        model, method = self._finish(data, model, method, scaling, X)
         threads = (os.cpu_count() or 1) if self.n_jobs == -1 else int(self.n_jobs or 1)
         fits = loop.run(data, model, method, int(self.max_iter), self.tol, threads)
-        best = int(fits.objective.argmax()) if len(model) > 1 else 0
-        self._note(fits, best, frame, data.total - loop.discarded(data.total, method.trim))
-        self._keep(frame, fits.model[best], self._bar(fits, best))
+        best = int(fits.objective.argmax()) if model.starts > 1 else 0
+        self._note(fits, best, scaling, data.total - loop.discarded(data.total, method.trim))
+        self._keep(scaling, fits.model.take([best]), self._bar(fits, best))
 
-    def _plain(self, frame: Frame) -> Method:
-        floor = FLOOR if self.min_sigma is None else (self.min_sigma / frame.scale[0]) ** 2
+    def _plain(self, scaling: Scaling) -> Method:
+        floor = FLOOR if self.min_sigma is None else (self.min_sigma / scaling.scale[0]) ** 2
         return Method(SHAPES.index(self.covariance_type), self.eigenvalue_ratio or math.inf, floor)
 
-    def _note(self, fits: Fits, best: int, frame: Frame, kept: float) -> None:
+    def _note(self, fits: Fits, best: int, scaling: Scaling, kept: float) -> None:
         """Describe the start that was kept."""
         self.n_iter_, self.converged_ = int(fits.steps[best]), bool(fits.converged[best])
-        self.lower_bounds_ = fits.history[best, : self.n_iter_] - frame.log_volume
+        self.lower_bounds_ = fits.state.history[best, : self.n_iter_] - scaling.log_volume
         self.lower_bound_ = float(self.lower_bounds_[-1])
         self.objective_ = self.lower_bound_ * kept
 
@@ -171,15 +171,16 @@ class EMLoop(Mixture):
         trims[1::2] = method.trim or DEFAULT_ETA
         return trims
 
-    def _race(self, data: Blocks, model: Floats, method: Method, whole_data: bool) -> Floats:
+    def _race(self, data: Blocks, model: Model, method: Method, whole_data: bool) -> Model:
         """A few steps from every start, then the best few. On a sample, only its winner goes on."""
         # Hard assignments need no exp, and rank starts about as well.
-        heat = replace(method, rule=kernel.TRIM, hard=True) if method.trim else method
-        fits = loop.run(data, model, heat, min(self._heat[0], int(self.max_iter)), self.tol, bars=False)
-        model = model[np.argsort(-fits.objective, kind="stable")[: self._heat[1]]]
+        quick = replace(method, rule=sweep.TRIM, hard=True) if method.trim else method
+        fits = loop.run(data, model, quick, min(self._first_steps, int(self.max_iter)), self.tol, final_cutoffs=False)
+        model = model.take(np.argsort(-fits.objective, kind="stable")[: self._finalists])
         if whole_data:
             return model
-        return model[[loop.run(data, model, method, int(self.max_iter), self.tol, bars=False).objective.argmax()]]
+        fits = loop.run(data, model, method, int(self.max_iter), self.tol, final_cutoffs=False)
+        return model.take([fits.objective.argmax()])
 
 
 @dataclass(repr=False, eq=False)
@@ -199,7 +200,7 @@ class RobustLoop(EMLoop):
         Rules(eta=self.eta)
 
     def _bar(self, fits: Fits, best: int) -> float:
-        return float(fits.cutoffs[best, 0])
+        return float(fits.state.cutoffs[best])
 
 
 def sample_rows(

@@ -6,16 +6,18 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from advgame.arrays import Floats, Ints
-from advgame.errors import InputError, whole
-from advgame.referee import View
+from advgame import InputError, View
+from advgame.toolkit import Floats, Ints, whole
 
-from .frame import FLOOR, Frame
+from .loop import FLOOR
+from .model import Model
+from .scaling import Scaling
 
 SHAPES = ("full", "tied", "diag", "spherical")
 
@@ -33,8 +35,20 @@ class Mixture(DensityMixin, BaseEstimator):
         """`merged` says that the rows are already sorted and distinct. No weight is zero."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Fit the mixture. A weight of w counts as w copies of its row."""
+    def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the mixture.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (rows, d)
+        y : ignored
+        sample_weight : array of shape (rows,), optional
+            A weight of w counts as w copies of its row.
+
+        Returns
+        -------
+        self
+        """
         self._validate_params()
         X = validate_data(self, X, dtype=np.float64)
         weights = None
@@ -52,14 +66,19 @@ class Mixture(DensityMixin, BaseEstimator):
             warnings.warn("the best start did not converge; raise max_iter or tol", ConvergenceWarning, stacklevel=2)
         return self
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Ints:
+    def fit_predict(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Ints:
+        """Fit to `X` with `sample_weight`, as `fit` does, and return its labels. `y` is ignored."""
         return self.fit(X, sample_weight=sample_weight).predict(X)
 
     def defend(self, view: View) -> Floats:
-        """List the fitted means. Parameters left at None take the round's K and eta."""
+        """Fit to `view`, and return the means. Parameters left at None take the round's K and eta."""
         fitted = self._fit_view(view)
         heaviest = np.argsort(-fitted.weights_, kind="stable")[: view.list_size]
         return fitted.means_[np.sort(heaviest[fitted.weights_[heaviest] > 0])]
+
+    def label_rows(self, view: View) -> Ints:
+        """Return the component of each row of `view`, or -1 for an outlier."""
+        return self._fit_view(view).predict(view.points)
 
     def _seat(self, view: View) -> None:
         self.n_components = min(self.n_components or view.list_size, len(view.counts))
@@ -80,19 +99,19 @@ class Mixture(DensityMixin, BaseEstimator):
             state = state.randint(2**31)
         return np.random.default_rng(state)
 
-    def _keep(self, frame: Frame, model: Floats, cutoff: float) -> None:
+    def _keep(self, scaling: Scaling, model: Model, cutoff: float) -> None:
         """Publish one start's model in the data's units. A score below `cutoff` marks an outlier."""
-        d = model.shape[2]
-        self._frame, self._model, self._cutoff = frame, model, cutoff
-        self.weights_ = model[:, -1, 0].copy()
-        self.means_ = frame.centre + model[:, 0] @ frame.basis
-        full = frame.basis.T @ model[:, 1 : d + 1] @ frame.basis
-        if d < len(frame.centre):  # keep the restored columns' covariance invertible
+        d = len(scaling.columns)
+        self._scaling, self._model, self._cutoff = scaling, model, cutoff
+        self.weights_ = model.weights[0].copy()
+        self.means_ = scaling.centre + model.means[0] @ scaling.basis
+        full = scaling.basis.T @ model.covariances[0] @ scaling.basis
+        if d < len(scaling.centre):  # keep the restored columns' covariance invertible
             diagonal = np.einsum("kjj->kj", full)
-            restored = np.setdiff1d(np.arange(len(frame.centre)), frame.columns)
-            diagonal[:, restored] += FLOOR * np.maximum(diagonal[:, restored], frame.scale.min() ** 2)
+            restored = np.setdiff1d(np.arange(len(scaling.centre)), scaling.columns)
+            diagonal[:, restored] += FLOOR * np.maximum(diagonal[:, restored], scaling.scale.min() ** 2)
         if self.covariance_type == "spherical":
-            self.covariances_ = full[:, frame.columns[0], frame.columns[0]]
+            self.covariances_ = full[:, scaling.columns[0], scaling.columns[0]]
         elif self.covariance_type == "diag":
             self.covariances_ = np.einsum("kjj->kj", full).copy()
         else:
@@ -100,60 +119,49 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def _log_joint(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return log_joint(self._model, self._frame.inside(validate_data(self, X, dtype=np.float64, reset=False)))
+        return self._model.log_joint(self._scaling.inside(validate_data(self, X, dtype=np.float64, reset=False)))
 
     def _inlier_score(self, joint: Floats) -> Floats:
         return np.logaddexp.reduce(joint, axis=1)
 
     def predict(self, X: Any) -> Ints:
-        """Each row's most likely component, or -1 for an outlier. The bar is set by `fit`, not by the batch."""
+        """Return the likeliest component of each row of `X`, or -1 for an outlier. `fit` sets the bar for that."""
         joint = self._log_joint(X)
         outlier = self._inlier_score(joint) < self._cutoff - 1e-9 * (1 + abs(self._cutoff))
         return np.where(outlier, -1, joint.argmax(axis=1))
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each row's posterior over the K components, given that it is no outlier."""
+        """Return the posterior over the K components of each row of `X`, given that it is no outlier."""
         joint = self._log_joint(X)
         odds = np.exp(joint - joint.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def score_samples(self, X: Any) -> Floats:
-        """Each row's log density under the K components."""
-        return np.logaddexp.reduce(self._log_joint(X), axis=1) - self._frame.log_volume
+        """Return the log density of each row of `X` under the K components."""
+        return np.logaddexp.reduce(self._log_joint(X), axis=1) - self._scaling.log_volume
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean of `score_samples`."""
+        """Return the mean of `score_samples` over `X`. `y` is ignored."""
         return float(self.score_samples(X).mean())
 
     def bic(self, X: Any) -> float:
-        """The Bayesian information criterion; lower is better. An outlier costs what a point at the bar does."""
-        scores = np.maximum(self.score_samples(X), self._cutoff - self._frame.log_volume)
-        k, _, d = self._model.shape
+        """Return the Bayesian information criterion on `X`. An outlier costs what a point at the bar does."""
+        scores = np.maximum(self.score_samples(X), self._cutoff - self._scaling.log_volume)
+        k, d = self._model.means.shape[1:]
         spreads = dict(zip(SHAPES, (k * d * (d + 1) // 2, d * (d + 1) // 2, k * d, k)))[self.covariance_type]
         return float(-2 * scores.sum() + (spreads + k * d + k - 1) * math.log(len(scores)))
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, Ints]:
-        """Points drawn from the K components, and the component of each."""
+        """Return `n_samples` points drawn from the K components, and the component of each."""
         check_is_fitted(self)
-        state, d = self.random_state, self._model.shape[2]
+        state, d = self.random_state, self._model.means.shape[2]
         rng = state if isinstance(state, np.random.Generator) else check_random_state(state)
         sizes = rng.multinomial(whole("n_samples", n_samples, 1), self.weights_)
         z = [
-            part[0] + np.linalg.solve(part[d + 1 : -1], rng.standard_normal((d, size))).T
-            for part, size in zip(self._model, sizes)
+            mean + np.linalg.solve(whitener, rng.standard_normal((d, size))).T
+            for mean, whitener, size in zip(self._model.means[0], self._model.whiteners[0], sizes)
         ]
-        return self._frame.centre + np.concatenate(z) @ self._frame.basis, np.repeat(np.arange(len(sizes)), sizes)
-
-
-def log_joint(model: Floats, z: Floats) -> Floats:
-    """log(weight x density) for each row and component, in the frame."""
-    d, joint = z.shape[1], np.empty((len(model), len(z)))
-    for k, part in enumerate(model):
-        whiten, weight = part[d + 1 : -1], part[-1, 0]
-        y = (z - part[0]) @ whiten.T
-        height = np.log(whiten.diagonal()).sum() - 0.5 * d * math.log(2 * math.pi)
-        joint[k] = height - 0.5 * np.einsum("ij,ij->i", y, y) + (math.log(weight) if weight else -np.inf)
-    return joint.T
+        return self._scaling.centre + np.concatenate(z) @ self._scaling.basis, np.repeat(np.arange(len(sizes)), sizes)
 
 
 def require_distinct(components: int, rows: int) -> None:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from advgame.arrays import Floats, Ints
-from advgame.jit import allocating, helper
+from advgame.toolkit import Floats, Ints, allocating, helper
 
-from .loop import new_model
+from .model import Model, new_model
 
-_TRIALS = 3
-_LLOYD_STEPS = 3
-_BINS = 2048
+_TRIALS = 3  # candidates for each centre, as in greedy k-means++
+_LLOYD_STEPS = 3  # enough to leave a stray seed; EM does the rest
+_BINS = 2048  # one for each exponent of a float64
+_PRIOR = 1e-3  # of the weight, spread over the components, so that none starts empty
 
 
 @helper
@@ -57,11 +57,12 @@ def _draw(weights: Floats, squares: Floats, cap: float, u: float) -> int:
 
 
 @allocating
-def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints, model: Floats) -> None:
-    d, n, components = z.shape[0], z.shape[1], model.shape[1]
+def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints, model: Model) -> None:
+    d, n, components = z.shape[0], z.shape[1], model.means.shape[1]
     nearest, trial, owner = np.empty(n), np.empty(n), np.empty(n, np.int64)
     bins, shift = np.empty(_BINS), np.empty((components, d))
-    for s in range(len(model)):
+    for s in range(len(model.means)):
+        means, covariances, shares = model.means[s], model.covariances[s], model.weights[s]
         for i in range(n):
             nearest[i] = 1e300
         for k in range(components if draws.shape[2] else 0):
@@ -80,63 +81,53 @@ def _start(z: Floats, weights: Floats, draws: Floats, trims: Floats, steps: Ints
                 if loss < least or t == 0:
                     least, chosen = loss, row
             for j in range(d):
-                model[s, k, 0, j] = z[j, chosen]
-            _squares(z, model[s, k, 0], trial)
+                means[k, j] = z[j, chosen]
+            _squares(z, means[k], trial)
             for i in range(n):
                 nearest[i] = min(nearest[i], trial[i]) + 0.0
         for step in range(steps[s] + 1):
             for k in range(components):
-                _squares(z, model[s, k, 0], trial)
+                _squares(z, means[k], trial)
                 for i in range(n):
                     owner[i] = max(owner[i] * (k > 0), k * (trial[i] < nearest[i]))
                     nearest[i] = min(trial[i], nearest[i] + (0.0 if k else np.inf))
-                model[s, k, -1, 0] = 0.0
+                shares[k] = 0.0
                 for j in range(d):
                     shift[k, j] = 0.0
             cap, total, spread = _cap(nearest, weights, trims[s], bins), 0.0, 0.0
             for i in range(n):
                 if nearest[i] < cap:
                     k, w = owner[i], weights[i]
-                    model[s, k, -1, 0] += w
+                    shares[k] += w
                     total += w
                     spread += w * nearest[i]
                     for j in range(d):
-                        offset = z[j, i] - model[s, k, 0, j]
+                        offset = z[j, i] - means[k, j]
                         shift[k, j] += w * offset
                         if step == steps[s]:
-                            model[s, k, 1 + j, j] += w * offset * offset
+                            covariances[k, j, j] += w * offset * offset
             for k in range(components):
-                held, prior = model[s, k, -1, 0], 1e-3 * total / components
+                held, prior = shares[k], _PRIOR * total / components
                 for j in range(d):
                     if step == steps[s]:
-                        model[s, k, 1 + j, j] = (model[s, k, 1 + j, j] + prior * spread / (total * d)) / (held + prior)
+                        covariances[k, j, j] = (covariances[k, j, j] + prior * spread / (total * d)) / (held + prior)
                     elif held > 0:
-                        model[s, k, 0, j] += shift[k, j] / held
-                model[s, k, -1, 0] = (held + prior) / (1.001 * total)
+                        means[k, j] += shift[k, j] / held
+                shares[k] = (held + prior) / ((1 + _PRIOR) * total)
 
 
-def drawn(z: Floats, weights: Floats, k: int, trims: Floats, rng: np.random.Generator) -> Floats:
+def drawn(z: Floats, weights: Floats, k: int, trims: Floats, rng: np.random.Generator) -> Model:
     """A start for each share in `trims`, which is the share of the weight that it may ignore."""
-    model = np.zeros((len(trims), k, 2 * z.shape[1] + 2, z.shape[1]))
+    model = new_model(np.zeros((len(trims), k, z.shape[1])), 0.0, 0.0)
     steps = np.where(np.arange(len(trims)) % 3 == 2, 0, _LLOYD_STEPS)
     draws = rng.random((len(trims), k, _TRIALS))
     _start(np.array(z.T, order="C"), np.array(weights), draws, trims * weights.sum(), steps, model)
     return model
 
 
-def around(z: Floats, weights: Floats, means: Floats, trim: float) -> Floats:
+def around(z: Floats, weights: Floats, means: Floats, trim: float) -> Model:
     """One start with these means, and the weights and spreads of the points nearest to each."""
-    model = np.zeros((1, len(means), 2 * z.shape[1] + 2, z.shape[1]))
-    model[0, :, 0] = means
+    model = new_model(means[None], 0.0, 0.0)
     amounts, steps = np.full(1, trim * weights.sum()), np.zeros(1, np.int64)
     _start(np.array(z.T, order="C"), np.array(weights), np.empty((1, 1, 0)), amounts, steps, model)
     return model
-
-
-def of_groups(z: Floats, weights: Floats) -> Floats:
-    """One start, with the moments of each row of `weights`."""
-    weights = weights + 1e-300
-    totals = weights.sum(axis=1)
-    means = weights @ z / totals[:, None]
-    covariances = [((z - mean).T * w) @ (z - mean) / total for mean, w, total in zip(means, weights, totals)]
-    return new_model(means[None], np.array(covariances), totals / totals.sum())

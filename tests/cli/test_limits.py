@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from advgame import limits
+from advgame.support import limits
 from helpers import write
 
 SPREAD = "[data]\nsizes = [30, 20]\nseparation = 9\n"

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from advgame import InputError, Witness
-from advgame.players import Registry
+from advgame.players.registry import Registry
 from advgame.tournament.runner import plan
 from helpers import COMMAND, MEASUREMENTS, penguins_file, write
 

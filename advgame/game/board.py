@@ -1,0 +1,274 @@
+"""The board: the clean data and the truth about it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..support import limits
+from ..support.arrays import Floats, Ints, as_counts, as_points, find_rows, frozen, merge_rows
+from ..support.errors import InputError, whole
+from ..support.seeds import digest
+from .overpower import largest
+
+_FARTHEST = 1e100  # squares of coordinates must stay finite
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Board:
+    """Rows with whole-number counts, and K true clusters. Build one with `from_counts` or `from_points`.
+
+    A histogram's items stand at 0, 1, 2, ... on a line, and its covariances are zero. All arrays are read-only.
+
+    Attributes
+    ----------
+    points, counts : ndarray
+        Each row's coordinates, and the number of points on it.
+    labels : ndarray
+        Each row's cluster, or -1 for background and runners-up.
+    centres, covariances : ndarray
+        The truth about each cluster.
+    histogram : bool
+        Whether the rows are items.
+    names : sequence of str or None
+        The names of a histogram's items, or else of the clusters.
+    columns : sequence of str or None
+    row_numbers : ndarray or None
+        Each row's number in the user's file.
+
+    Examples
+    --------
+    >>> advgame.Board.from_counts([50, 30, 20, 12], clusters=3)
+    Board(112 points, 1 dimensions, 3 clusters)
+    """
+
+    points: Floats
+    counts: Ints
+    labels: Ints
+    centres: Floats
+    covariances: Floats
+    histogram: bool = False
+    names: Sequence[str] | None = None  # of a histogram's items, or else of the clusters
+    columns: Sequence[str] | None = None
+    row_numbers: Ints | None = None  # in the user's file
+
+    def __post_init__(self) -> None:
+        for array in (self.points, self.counts, self.labels, self.centres, self.covariances):
+            frozen(array)
+        if not self.histogram:
+            require_clusters(self.clusters, self.points.shape[1])
+            if max(np.abs(self.points).max(), np.abs(self.centres).max()) > _FARTHEST:
+                raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
+            if self.flat and len(np.unique(self.centres, axis=0)) < self.clusters:
+                raise InputError("two clusters have no spread and the same centre; merge them or add a column")
+
+    def __repr__(self) -> str:
+        return f"Board({self.total:,} points, {self.points.shape[1]} dimensions, {self.clusters} clusters)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, so that a worker's copy is read-only too and no cache travels.
+        return Board, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+    @staticmethod
+    def from_counts(counts: Any, clusters: int | None = None) -> "Board":
+        """Build a histogram.
+
+        Parameters
+        ----------
+        counts : list, mapping or Series
+            Whole numbers, or names with their counts.
+        clusters : int, optional
+            The K largest items are the truth, and the rest are runners-up. By default every item is true.
+
+        Returns
+        -------
+        Board
+
+        Examples
+        --------
+        >>> advgame.Board.from_counts({"oak": 50, "ash": 30, "elm": 20}, clusters=2).sizes.tolist()
+        [50, 30]
+        """
+        names = None
+        if isinstance(counts, Mapping) or hasattr(counts, "to_dict"):
+            names = [str(name) for name in counts.keys()]  # noqa: SIM118 (a Series iterates over values)
+            counts = list(counts.values()) if isinstance(counts, Mapping) else counts.to_numpy()
+        tally = as_counts("counts", counts)
+        present = int(np.count_nonzero(tally))
+        if not present:
+            raise InputError("counts must include one above 0")
+        k = present if clusters is None else whole("clusters", clusters, 1)
+        if k > present:
+            raise InputError(f"clusters is {k:,}, but only {present:,} items have a count above 0; lower it")
+        labels = np.full(len(tally), -1)
+        labels[largest(tally, k)] = np.arange(k)
+        return histogram_board(tally, labels, names)
+
+    @staticmethod
+    def from_points(X: Any, labels: Any, counts: Any = None) -> "Board":
+        """Build a board from points. Each label's mean and covariance is the truth.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (rows, d)
+            Finite numbers. A flat list is points on a line.
+        labels : array of shape (rows,)
+            Each row's true cluster; -1 is background.
+        counts : array of shape (rows,), optional
+            How many points stand on each row; by default 1.
+
+        Returns
+        -------
+        Board
+
+        Examples
+        --------
+        >>> advgame.Board.from_points([0, 2, 9, 11], ["a", "a", "b", "b"]).centres.tolist()
+        [[1.0], [10.0]]
+        """
+        points = as_points("X", X)
+        tally = np.ones(len(points), np.int64) if counts is None else as_counts("counts", counts)
+        codes, names = _encode(labels, tally, len(points))
+        require_clusters(len(names), points.shape[1])
+        if np.abs(points).max() > _FARTHEST:
+            raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
+        centres, covariances = [], []
+        for rows in _groups(codes, len(names)):
+            # About one of its own points, so that identical points give a covariance of exactly zero.
+            offsets, weights = points[rows] - points[rows[0]], tally[rows] / tally[rows].sum()
+            mean = (offsets * weights[:, None]).sum(axis=0)
+            offsets -= mean
+            centres.append(points[rows[0]] + mean)
+            covariances.append(np.einsum("ij,ik->jk", offsets * weights[:, None], offsets))
+        columns = [str(column) for column in X.columns] if hasattr(X, "columns") else None
+        return Board(points, tally, codes, np.array(centres), np.array(covariances), False, names, columns)
+
+    @property
+    def clusters(self) -> int:
+        """K, the number of true clusters."""
+        return len(self.centres)
+
+    @cached_property
+    def total(self) -> int:
+        """N, the number of points."""
+        return int(self.counts.sum())
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of points in each cluster."""
+        if self.histogram:
+            return frozen(self.counts[self._homes])
+        inside = self.labels >= 0
+        return frozen(np.bincount(self.labels[inside], self.counts[inside], self.clusters).astype(np.int64))
+
+    @cached_property
+    def flat(self) -> bool:
+        """Whether every cluster has zero variance."""
+        return self.histogram or not self.covariances.any()
+
+    def name(self, cluster: int) -> str:
+        """Return the name of the `cluster` with this number."""
+        if self.histogram:
+            return item_name(self, int(self._homes[cluster]))
+        return self.names[cluster] if self.names else str(cluster)
+
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        """Each column's least and greatest value."""
+        points = self.points if self.counts.all() else self.points[self.counts > 0]
+        return frozen(points.min(axis=0)), frozen(points.max(axis=0))
+
+    @cached_property
+    def _merged(self) -> tuple[Floats, Ints, Ints | None]:
+        """The sorted, distinct rows and their counts, and each row's place among them if it differs."""
+        if self.histogram:
+            return self.points, self.counts, None
+        points, counts, place = merge_rows(self.points, self.counts)
+        return frozen(points), frozen(counts), place
+
+    @cached_property
+    def _homes(self) -> Ints:
+        """On a flat board, each cluster's place among the merged rows."""
+        if self.histogram:
+            return self.centres[:, 0].astype(np.int64)
+        return find_rows(self._merged[0], self.centres)
+
+    @cached_property
+    def members(self) -> list[Ints]:
+        """For each cluster, its rows that hold points."""
+        return [frozen(rows) for rows in _groups(np.where(self.counts > 0, self.labels, -1), self.clusters)]
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        arrays = (self.points, self.counts, self.labels, self.centres, self.covariances, self.row_numbers)
+        return digest(*arrays, self.histogram, list(self.names or ()), list(self.columns or ()))
+
+
+def fingerprint(board: Board) -> str:
+    """A hash of everything on the board."""
+    return board._fingerprint
+
+
+def item_name(board: Board, place: float) -> str:
+    """The name of the histogram's item at this place, which may be one that a move invented."""
+    if place != int(place) or not 0 <= place < len(board.counts):
+        new = place - len(board.counts) + 1
+        return f"decoy {new:.0f}" if new >= 1 and new == int(new) else f"decoy at {place:.12g}"
+    return board.names[int(place)] if board.names else f"item {int(place) + 1}"
+
+
+def true_items(board: Board) -> Ints:
+    """On a histogram, each cluster's item."""
+    return board._homes
+
+
+def thin_clusters(board: Board) -> list[str]:
+    """A warning for each cluster that has too few points for a covariance."""
+    if board.flat:
+        return []
+    d = board.points.shape[1]
+    return [
+        f"cluster {board.name(k)!r} has {len(rows)} rows in {d} dimensions, too few for a covariance, "
+        "so almost any change loses it"
+        for k, rows in enumerate(board.members)
+        if board.sizes[k] <= d
+    ]
+
+
+def histogram_board(counts: Ints, labels: Ints, names: Sequence[str] | None) -> Board:
+    """A histogram whose true clusters are the items with a label, numbered in order."""
+    points = np.arange(len(counts), dtype=np.float64)[:, None]
+    centres = points[np.flatnonzero(labels >= 0)]
+    return Board(points, counts, labels, centres, np.broadcast_to(0.0, (len(centres), 1, 1)), True, names)
+
+
+def require_clusters(clusters: int, dimensions: int) -> None:
+    limits.require(clusters, limits.CLUSTERS, "clusters", "check that the labels are not identifiers")
+    limits.require(clusters * dimensions**2, limits.CELLS, "covariance entries", "choose fewer columns")
+
+
+def _groups(codes: Ints, k: int) -> list[Ints]:
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.searchsorted(codes[order], np.arange(k)))[1:]
+
+
+def _encode(labels: Any, counts: Ints, rows: int) -> tuple[Ints, list[str]]:
+    values = np.asarray(labels)
+    if values.shape != (rows,) or counts.shape != (rows,):
+        raise InputError(f"labels and counts need one entry for each of the {rows:,} rows of X")
+    if values.dtype.kind in "OUS":
+        missing = np.array([v is None or (not isinstance(v, str) and str(v) in ("nan", "<NA>")) for v in values])
+        values = values.astype(str)
+        background = np.isin(values, ("-1", "-1.0"))
+    else:
+        missing, background = values != values, values == -1
+    if missing.any():
+        raise InputError(f"the label at index {missing.argmax()} is missing; give background rows the label -1")
+    inside = ~background & (counts > 0)
+    if not inside.any():
+        raise InputError("no row belongs to a cluster; at least one needs a label other than -1")
+    codes = np.full(rows, -1)
+    names, codes[inside] = np.unique(values[inside], return_inverse=True)
+    return codes, [str(name) for name in names]

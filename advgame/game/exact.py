@@ -1,0 +1,90 @@
+"""Top-K's game on a board: the price of each goal, and the move that pays it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..support.arrays import Floats, Ints, fill, pair
+from .board import Board
+from .goal import Goal
+from .move import Move
+from .overpower import Overpower, largest
+from .round import Round
+from .rules import Rules
+
+
+class ExactGame:
+    """With spread there is no such move, and the prices are those of the clusters' sizes alone."""
+
+    def __init__(self, board: Board, rules: Rules) -> None:
+        self.board, self.rules = board, rules
+
+    @cached_property
+    def runners_up(self) -> Ints:
+        """On a flat board, the places among the merged rows of the items that could challenge."""
+        if not self.board.flat:
+            return np.empty(0, np.int64)
+        counts, places = self.board._merged[1], self.rules.list_size or 0
+        true = np.zeros(len(counts), bool)
+        true[self.board._homes] = True
+        leaders = largest(counts, places + self.board.clusters)
+        others = leaders[~true[leaders]]
+        return others[largest(counts[others], places)]
+
+    @cached_property
+    def overpower(self) -> Overpower:
+        board = self.board
+        if not board.flat:
+            return Overpower(board.sizes, self.runners_up, self.rules)
+        counts = board._merged[1]
+        return Overpower(counts[board._homes], counts[self.runners_up], self.rules)
+
+    def price(self, goal: Goal) -> int:
+        return self.overpower.cost(self.board.clusters - goal.keep + 1)
+
+    def is_worst(self, played: Round) -> bool:
+        """Whether no move of that budget costs top-K more."""
+        return played.survivors == self.board.clusters - self.overpower.most(played.budget)
+
+    def move(self, goal: Goal) -> Move:
+        """The cheapest move that meets the goal against top-K."""
+        board, k = self.board, self.board.clusters - goal.keep + 1
+        counts = board._merged[1]
+        take, give = self.overpower.plan(k)
+        sizes = counts[board._homes]
+        victims = largest(sizes.max() + 1 - sizes, k)
+        victims = board._homes[victims[np.argsort(sizes[victims], kind="stable")]]
+        runners = self.runners_up[largest(counts[self.runners_up], len(give))]
+        return self._transfer(victims, take, runners[np.argsort(-counts[runners], kind="stable")], give)
+
+    def _transfer(self, victims: Ints, take: Ints, challengers: Ints, give: Ints) -> Move:
+        """Take from each victim and give to each challenger. Decoys stand in for those that are missing."""
+        places = self.board._merged[0]
+        targets = np.concatenate([places[challengers], self._decoys(len(give) - len(challengers))])
+        if self.rules.threat == "add":
+            return Move(None, targets[give > 0], give[give > 0])
+        rows, take = self._rows_of(victims, take)
+        if self.rules.threat == "remove":
+            return Move(rows[take > 0], None, take[take > 0])
+        source, target, amounts = pair(take, give)
+        return Move(rows[source], targets[target], amounts)
+
+    def _rows_of(self, victims: Ints, take: Ints) -> tuple[Ints, Ints]:
+        """A victim may be spread over several identical rows of the board, which are emptied in turn."""
+        counts, place_of_row = self.board.counts, self.board._merged[2]
+        if place_of_row is None:
+            return victims, take
+        groups = [np.flatnonzero(place_of_row == victim) for victim in victims]
+        amounts = [fill(int(amount), counts[rows]) for rows, amount in zip(groups, take)]
+        return np.concatenate(groups), np.concatenate(amounts)
+
+    def _decoys(self, n: int) -> Floats:
+        """Places where nothing stands: past the last item, or between the first two if the move is bounded."""
+        places = self.board._merged[0]
+        steps = np.arange(1.0, n + 1)[:, None]
+        if self.rules.bounded and len(places) > 1:
+            return places[0] + (places[1] - places[0]) * steps / (n + 1)
+        if self.board.histogram:
+            return places[-1] + steps
+        span = np.ptp(places, axis=0)
+        return places.max(axis=0) + steps * np.where(span > 0, span, np.maximum(np.abs(places[0]), 1.0))

@@ -1,0 +1,182 @@
+"""The players' contract. A player needs no base class: it only has to have these members."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+from ..support.arrays import Floats, Ints
+from .board import Board
+from .move import Move
+from .rules import Rules
+
+if TYPE_CHECKING:
+    from .referee import Game
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """All that a defender sees. The rows are sorted and distinct, so equal data is equal input.
+
+    Attributes
+    ----------
+    points : ndarray of shape (rows, d)
+        The data after the move, read-only.
+    counts : ndarray of shape (rows,)
+        How many points stand on each row.
+    clusters : int
+        K, the number of true clusters.
+    list_size : int
+        The most centres that may be listed.
+    eta : float
+        The share of the points that the round's budget could have written.
+    seed : int
+        The only source of randomness that a defender may use.
+
+    Examples
+    --------
+    >>> class Spy:
+    ...     def defend(self, view):
+    ...         print(view.counts, view.eta)
+    ...         return view.points[: view.list_size]
+    >>> played = advgame.play(advgame.Board.from_counts([6, 4]), Spy(), "histogram-cut", 2)
+    [6 2 2] 0.2
+    """
+
+    points: Floats
+    counts: Ints
+    clusters: int
+    list_size: int
+    eta: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The answer of a clusterer without centres: a group for each row of the view, -1 for noise."""
+
+    groups: Ints
+
+
+@runtime_checkable
+class Defender(Protocol):
+    """A player that clusters what it is shown.
+
+    Examples
+    --------
+    >>> isinstance(advgame.strategies.TopK(), advgame.Defender)
+    True
+    """
+
+    def defend(self, view: View) -> Any:
+        """Return up to `view.list_size` centres, as the rows of an array or a list."""
+
+
+@runtime_checkable
+class Adversary(Protocol):
+    """A player that corrupts the board.
+
+    Examples
+    --------
+    >>> isinstance(advgame.strategies.Noise(), advgame.Adversary)
+    True
+    """
+
+    def attack(self, game: "Game", budget: int) -> Move:
+        """Return a move in `game` that costs at most `budget`."""
+
+
+@runtime_checkable
+class Searcher(Protocol):
+    """An adversary with its own search. For any other, the engine tries rising budgets.
+
+    Examples
+    --------
+    >>> isinstance(advgame.strategies.Auto(), advgame.Searcher)
+    True
+    """
+
+    def search(self, game: "Game") -> None:
+        """Try moves with `game.play`. The game keeps the cheapest that meets each of `game.goals`."""
+
+
+@runtime_checkable
+class Selective(Protocol):
+    """A player that cannot play every game.
+
+    Examples
+    --------
+    >>> isinstance(advgame.strategies.HistogramCut(), advgame.Selective)
+    True
+    """
+
+    def check(self, board: Board, rules: Rules) -> None:
+        """Raise InputError, with the reason, to refuse this `board` under these `rules`."""
+
+
+@runtime_checkable
+class Labeller(Protocol):
+    """A defender that can say which group each row is in. Any other labels a row by its nearest centre.
+
+    Examples
+    --------
+    >>> isinstance(advgame.strategies.RREM(), advgame.Labeller)
+    True
+    """
+
+    def label_rows(self, view: View) -> Ints:
+        """Return a group for each row of `view`, numbered from 0, or -1 for noise."""
+
+
+@runtime_checkable
+class Seeded(Protocol):
+    """A defender with a seed of its own.
+
+    Attributes
+    ----------
+    random_state : int or None
+        If it is a whole number, every round uses it as `view.seed`.
+
+    Examples
+    --------
+    >>> isinstance(advgame.strategies.EM(random_state=7), advgame.Seeded)
+    True
+    """
+
+    random_state: Any
+
+
+@runtime_checkable
+class Deterministic(Protocol):
+    """A defender that says whether its seed matters.
+
+    Attributes
+    ----------
+    random : bool
+        False if it ignores its seed, so that a break need not be tried on fresh ones.
+
+    Examples
+    --------
+    >>> isinstance(advgame.strategies.TopK(), advgame.Deterministic)
+    True
+    """
+
+    random: bool
+
+
+@runtime_checkable
+class Solvable(Protocol):
+    """A defender that the exact solver may speak for.
+
+    Attributes
+    ----------
+    is_top_k : bool
+        True if it always lists the most frequent rows. Without spread, its budgets are then marked exact.
+
+    Examples
+    --------
+    >>> advgame.strategies.TopK().is_top_k
+    True
+    """
+
+    @property
+    def is_top_k(self) -> bool:
+        """Whether it always lists the most frequent rows."""

@@ -1,0 +1,1 @@
+"""Which true clusters survive an answer. Each way to score is a Scorer in a file here."""

@@ -1,0 +1,21 @@
+"""What the referee asks of a scorer."""
+
+from typing import NamedTuple, Protocol, TypeVar
+
+from ...support.arrays import Bools, Floats
+from ..move import Corrupted
+
+Answer = TypeVar("Answer", contravariant=True)
+
+
+class Score(NamedTuple):
+    alive: Bools
+    strain: Floats  # for each cluster, how close it is to being lost: 0 is a perfect answer, 1 the edge
+    listed: Floats  # the centres that counted
+
+
+class Scorer(Protocol[Answer]):
+    """Scores one kind of answer against one board."""
+
+    def score(self, answer: Answer, data: Corrupted) -> Score:
+        """Score the answer that a defender gave for this data."""

@@ -1,0 +1,77 @@
+"""The door to a game: whatever a user passes leaves here as a Defender or an Adversary."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Protocol, TypeAlias
+
+from ..game.board import Board
+from ..game.protocols import Adversary, Defender, Seeded, Selective
+from ..game.referee import Game
+from ..game.rules import Rules
+from ..support.errors import InputError, quoted, whole
+from ..support.seeds import derive
+from .registry import Registry, is_estimator
+
+
+class SklearnClusterer(Protocol):
+    """A scikit-learn style clusterer, or a pipeline that ends in one."""
+
+    def fit_predict(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+
+
+DefenderLike: TypeAlias = Defender | SklearnClusterer | str
+AdversaryLike: TypeAlias = Adversary | str
+
+
+def as_defender(player: DefenderLike) -> Defender:
+    if isinstance(player, str):
+        player = Registry().build("defender", {"use": player})
+    if isinstance(player, type):
+        raise InputError(f"pass an instance, {player.__name__}(), not the class")
+    if isinstance(player, Defender):
+        return player
+    if not is_estimator("defender", type(player)):
+        raise InputError(f"{type(player).__name__} is no defender: it needs defend(view), or fit_predict(X)")
+    from .clusterer import Clusterer
+
+    return Clusterer(player)
+
+
+def as_adversary(player: AdversaryLike) -> Adversary:
+    if isinstance(player, str):
+        player = Registry().build("adversary", {"use": player})
+    if isinstance(player, type) or not isinstance(player, Adversary):
+        raise InputError(f"{quoted(player)} is no adversary: pass an instance with attack(game, budget)")
+    return player
+
+
+def defender_seed(defender: Defender, seed: int, trial: int = 0) -> int:
+    """A defender's own `random_state` if it has one. It never depends on the adversary."""
+    if isinstance(defender, Seeded) and isinstance(defender.random_state, Integral):
+        return int(defender.random_state)
+    return derive(whole("seed", seed), "defender", trial)
+
+
+def admit(player: Defender | Adversary | None, game: Game) -> None:
+    """Raise InputError, with the reason, if the player refuses this game."""
+    if isinstance(player, Selective):
+        player.check(game.board, game.rules)
+
+
+def new_game(
+    board: Board,
+    defender: DefenderLike,
+    adversary: Adversary | None,
+    rules: Rules,
+    seed: int,
+    trial: int = 0,
+    keep: int | Iterable[int] | None = None,
+) -> Game:
+    """Seat the players, or raise InputError with the reason that they cannot meet."""
+    seated = as_defender(defender)
+    game = Game(board, seated, rules, defender_seed(seated, seed, trial), keep)
+    admit(seated, game)
+    admit(adversary, game)
+    return game

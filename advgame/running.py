@@ -1,0 +1,60 @@
+"""A whole scenario: its tournament, and then its report."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from .players.registry import Registry
+from .tournament.result import Result
+from .tournament.runner import Options, plan, play_plan
+
+
+def run(
+    scenario: str | Path | dict[str, Any],
+    *,
+    out: str | Path | None = None,
+    workers: int = 1,
+    scheduler: Any = None,
+    time_limit: float | None = None,
+    overwrite: bool = False,
+    plugins: Iterable[str | Path] = (),
+    allow: Iterable[str] = (),
+) -> Result:
+    """Play a scenario.
+
+    Parameters
+    ----------
+    scenario : path, str or dict
+        A file, a bundled scenario's name, or a dict with a file's keys.
+    out : path, optional
+        A folder for the results, the witnesses and the report. The same call resumes.
+    workers : int, default 1
+        Local processes to play on.
+    scheduler : str or distributed.Client, optional
+        A Dask cluster to play on.
+    time_limit : float, optional
+        The seconds after which a match is stopped, and counts as failed.
+    overwrite : bool, default False
+        Let `out` replace another run's results.
+    plugins : iterable of path, optional
+        Python files with strategies of your own. They are run.
+    allow : iterable of str, optional
+        Modules whose clusterers the scenario may name.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> [row.breaking_budget for row in advgame.run({"data": {"counts": [50, 30, 20]}}).breaks]
+    [10, 26, 51]
+    """
+    options = Options(None if out is None else Path(out), workers, scheduler, time_limit, overwrite)
+    return play_plan(plan(scenario, Registry.of(plugins, allow)), options, publish)
+
+
+def publish(result: Result, folder: Path) -> None:
+    from .report.page import write_report  # Matplotlib is slow to load
+
+    write_report(result, folder)

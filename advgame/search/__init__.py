@@ -1,0 +1,1 @@
+"""Breaking budgets, and their evidence: the search, witnesses and the two worlds."""

@@ -1,0 +1,240 @@
+"""Playing one round, and finding a breaking budget."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Unpack
+
+from ..game.board import Board
+from ..game.goal import Goal
+from ..game.protocols import Adversary, Searcher
+from ..game.referee import FRESH_SEEDS, Game
+from ..game.round import Round
+from ..game.rules import RULES_DOC, RuleKeywords, rules_from
+from ..players.seating import AdversaryLike, DefenderLike, as_adversary, new_game
+from ..players.specs import describe, label_of
+from ..support import limits, words
+from ..support.docstrings import documented
+from ..support.errors import IllegalMove, InputError, StrategyError, explained, whole
+from .budgets import search_budgets
+from .witness import Witness
+
+_PLAYERS_DOC = """
+board : Board
+defender : Defender, scikit-learn clusterer or str
+    An instance, or a registered name such as "rrem".
+adversary : Adversary or str
+    An instance, or a registered name such as "auto".
+"""
+_KEYWORDS_DOC = """
+keep : int, optional
+    The adversary wins if fewer than this many clusters survive; by default K.
+seed : int, default 0
+    For a defender that has no seed of its own.
+"""
+
+
+@dataclass(frozen=True)
+class Break:
+    """A breaking budget, with its evidence. `print` gives it in words.
+
+    Attributes
+    ----------
+    budget : int or None
+        The cheapest break: 0 if the defender fails on clean data, None if none was found.
+    exact : bool
+        Whether the budget is proved minimal. If not, it is an upper bound.
+    limit : int
+        Top-K's exact budget on the same cluster sizes.
+    keep : int
+        The break leaves fewer than this many clusters.
+    attack : str or None
+        The attack that won.
+    rate : float or None
+        The share of fresh defender seeds on which it holds.
+    warnings : tuple of str
+        What makes the figure unreliable.
+    summary : str
+        The answer in a sentence.
+    round : Round or None
+    witness : Witness or None
+        What anyone needs to replay it.
+
+    Examples
+    --------
+    >>> found = advgame.breaking_budget(advgame.Board.from_counts({"oak": 50, "ash": 30}), "top-k")
+    >>> found.budget, found.exact, found.lost
+    (15, True, ['ash'])
+    """
+
+    budget: int | None
+    exact: bool
+    limit: int
+    keep: int
+    attack: str | None
+    rate: float | None
+    warnings: tuple[str, ...]
+    summary: str
+    round: Round | None = field(repr=False)
+    witness: Witness | None = field(repr=False)
+
+    @property
+    def share(self) -> float | None:
+        """The budget over the limit."""
+        return self.budget / self.limit if self.budget is not None and self.limit else None
+
+    @property
+    def lost(self) -> list[str]:
+        """The names of the clusters that the break cost."""
+        return [] if self.round is None else self.round.lost
+
+    def __str__(self) -> str:
+        return "\n".join([self.summary, *(f"Warning: {warning}" for warning in self.warnings)])
+
+
+@documented(players=_PLAYERS_DOC, keywords=_KEYWORDS_DOC, rules=RULES_DOC)
+def play(
+    board: Board,
+    defender: DefenderLike,
+    adversary: AdversaryLike,
+    budget: int,
+    *,
+    seed: int = 0,
+    keep: int | None = None,
+    **rules: Unpack[RuleKeywords],
+) -> Round:
+    """Play one round at a fixed budget.
+
+    Parameters
+    ----------
+    {players}
+    budget : int
+        The most points that the adversary may change.
+    {keywords}
+    {rules}
+
+    Returns
+    -------
+    Round
+
+    Examples
+    --------
+    >>> advgame.play(advgame.Board.from_counts([50, 30, 20]), "top-k", "histogram-cut", budget=26).survivors
+    1
+    """
+    if keep is None and isinstance(board, Board) and board.clusters > limits.KEEPS:
+        keep = board.clusters
+    attacker = as_adversary(adversary)
+    game = new_game(board, defender, attacker, rules_from(rules), seed, keep=keep)
+    return play_round(game, attacker, whole("budget", budget))
+
+
+@documented(players=_PLAYERS_DOC, keywords=_KEYWORDS_DOC, rules=RULES_DOC)
+def breaking_budget(
+    board: Board,
+    defender: DefenderLike,
+    adversary: AdversaryLike = "auto",
+    *,
+    keep: int | None = None,
+    seed: int = 0,
+    **rules: Unpack[RuleKeywords],
+) -> Break:
+    """Search for the smallest budget that breaks a defender.
+
+    Parameters
+    ----------
+    {players}
+    {keywords}
+    {rules}
+
+    Returns
+    -------
+    Break
+
+    Examples
+    --------
+    >>> print(advgame.breaking_budget(advgame.Board.from_counts([50, 30, 20]), "top-k", threat="add").summary)
+    20 added points, 20% of the data, cost top-k one of its 3 clusters; no smaller budget can.
+    """
+    attacker = as_adversary(adversary)
+    if keep is None:
+        keep = board.clusters if isinstance(board, Board) else 1
+    game = new_game(board, defender, attacker, rules_from(rules), seed, keep=whole("keep", keep, 1))
+    search(game, attacker)
+    return conclude(game, game.goals[0], label_of(game.defender), label_of(attacker))
+
+
+@contextmanager
+def _blaming(adversary: Adversary) -> Iterator[None]:
+    try:
+        yield
+    except IllegalMove as error:
+        raise IllegalMove(f"the referee rejected {label_of(adversary)}'s move: {error}") from None
+    except (StrategyError, InputError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise StrategyError(f"the adversary {label_of(adversary)} failed: {explained(error)}") from error
+
+
+def play_round(game: Game, adversary: Adversary, budget: int) -> Round:
+    with _blaming(adversary):
+        return game.play(adversary.attack(game, budget), budget) if budget else game.clean
+
+
+def search(game: Game, adversary: Adversary) -> None:
+    """Let the adversary look for breaks. The game keeps the cheapest that it sees."""
+    with _blaming(adversary):
+        if all(goal.met(game.clean) for goal in game.goals):
+            return
+        if isinstance(adversary, Searcher):
+            adversary.search(game)
+        else:
+            search_budgets(game, adversary)
+
+
+def witness_of(game: Game, played: Round, goal: Goal, defender: str, adversary: str) -> Witness:
+    return Witness(
+        board=game.board,
+        rules=game.rules,
+        defender=describe(game.defender),
+        seed=game.seed,
+        eta=played.eta,
+        move=played.move,
+        budget=played.budget,
+        keep=goal.keep,
+        survivors=played.survivors,
+        defender_name=defender,
+        adversary=adversary,
+        attack=played.attack or adversary,
+    )
+
+
+def conclude(game: Game, goal: Goal, defender: str, adversary: str) -> Break:
+    """Report the game's cheapest break, with what makes the figure unreliable."""
+    played, limit, board = game.best(goal), game.limit(goal), game.board
+    budget = None if played is None else played.budget
+    exact = game.solved and budget == limit
+    warnings, rate = [], None
+    if played is None:
+        warnings.append("no break was found, which does not show that none exists")
+    elif budget == 0:
+        warnings.append("the defender fails on clean data, so no attack was needed")
+    else:
+        if played.crash:
+            warnings.append(f"the move crashed the defender ({played.crash})")
+        rate = game.rate(played, goal)
+        if rate is not None and rate < 1:
+            warnings.append(f"the break holds on {rate * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds of the defender")
+    witness = None if played is None else witness_of(game, played, goal, defender, adversary)
+    return Break(
+        budget=budget,
+        exact=exact,
+        limit=limit,
+        keep=goal.keep,
+        attack=witness.attack if witness and budget else None,
+        rate=rate,
+        warnings=tuple(warnings),
+        summary=words.verdict(defender, budget, exact, goal.keep, board.clusters, board.total, game.rules.threat),
+        round=played,
+        witness=witness,
+    )

@@ -1,0 +1,145 @@
+"""A witness: everything that anyone needs to replay a break."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ..game import move as moves
+from ..game.board import Board, fingerprint, item_name
+from ..game.legality import Legality
+from ..game.move import Move
+from ..game.rules import Rules, rules_from
+from ..players.specs import Spec
+from ..support.documents import FORMAT, load_json, require_shallow
+from ..support.errors import IllegalMove, located, whole
+from ..support.files import write_bytes, write_csv
+from ..support.seeds import digest
+from ..version import VERSION
+from .witness_file import MoveFile, WitnessFile, board_from, stored_board
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """The claim that a move breaks a defender, with all that `replay` needs to check it.
+
+    Attributes
+    ----------
+    board : Board
+    rules : Rules
+    defender : dict
+        The defender as plain data, like a scenario's table.
+    seed : int
+        The defender's.
+    eta : float
+        The corrupted share that the defender was told.
+    move : Move
+    budget, keep, survivors : int
+        The claim: at `budget`, the move leaves `survivors` clusters, which is fewer than `keep`.
+    defender_name, adversary, attack : str
+        The players' labels, and the attack that won.
+
+    Examples
+    --------
+    >>> advgame.breaking_budget(advgame.Board.from_counts([50, 30, 20]), "top-k").witness.save("w.json")
+    >>> advgame.Witness.load("w.json").budget
+    10
+    """
+
+    board: Board
+    rules: Rules
+    defender: Spec
+    seed: int
+    eta: float
+    move: Move
+    budget: int
+    keep: int
+    survivors: int
+    defender_name: str
+    adversary: str
+    attack: str
+    _fault: str | None = field(default=None, repr=False)  # why the file that it came from cannot hold
+
+    def _seal(self, rules: dict[str, Any]) -> str:
+        move = self.move if len(self.move.counts) else Move()
+        claim = [rules, self.defender, self.seed, self.eta, self.budget, self.keep, self.survivors]
+        return digest(fingerprint(self.board), claim, move.rows, move.points, move.counts)
+
+    def save(self, path: str | Path) -> None:
+        """Write the witness to `path` as JSON. It holds the whole board, so it holds the user's data."""
+        board, rows, rules = self.board, self.move.rows, asdict(self.rules)
+        document = WitnessFile(
+            format=FORMAT,
+            kind="witness",
+            version=VERSION,
+            defender_name=self.defender_name,
+            adversary=self.adversary,
+            attack=self.attack,
+            budget=self.budget,
+            keep=self.keep,
+            survivors=self.survivors,
+            eta=self.eta,
+            seed=self.seed,
+            defender=self.defender,
+            rules=rules,
+            seal=self._seal(rules),
+            changed_rows=None if rows is None or board.row_numbers is None else board.row_numbers[rows].tolist(),
+            move=MoveFile.of(self.move),
+            board=stored_board(board),
+        )
+        write_bytes(Path(path), msgspec.json.encode(document) + b"\n")
+
+    @staticmethod
+    def load(path: str | Path) -> "Witness":
+        """Return the witness at `path`. Nothing that it names is imported or run until it is replayed."""
+        stored = load_json(Path(path), WitnessFile, "witness")
+        with located(path):
+            require_shallow(stored.defender)
+            board, rules = board_from(stored.board), rules_from(stored.rules)
+            seed, budget = whole("seed", stored.seed, 0, 2**32 - 1), whole("budget", stored.budget)
+        try:
+            move, fault = stored.move.move(), None
+        except IllegalMove as error:
+            move, fault = Move(), str(error)
+        claim = (stored.keep, stored.survivors, stored.defender_name, stored.adversary, stored.attack)
+        witness = Witness(board, rules, stored.defender, seed, stored.eta, move, budget, *claim)
+        if fault is None and witness._seal(stored.rules) != stored.seal:
+            fault = "the file was edited after it was written"
+        object.__setattr__(witness, "_fault", fault)
+        return witness
+
+    def to_csv(self, path: str | Path) -> None:
+        """Write the corrupted data to `path`, in the board's order, with the moved and added rows marked."""
+        Legality(self.board, self.rules).check(self.move, self.budget)
+        board = self.board
+        if board.histogram:
+            data = moves.apply(board, self.move)
+            names = (item_name(board, place) for place in data.points[:, 0])
+            write_csv(Path(path), ["item", "count"], zip(names, data.counts.tolist()))
+            return
+        columns = board.columns or [f"x{j + 1}" for j in range(board.points.shape[1])]
+        extras = [name if name not in columns else f"advgame_{name}" for name in ("label", "count", "row", "changed")]
+        write_csv(Path(path), [*columns, *extras], self._corrupted_rows())
+
+    def _corrupted_rows(self) -> Iterator[list[Any]]:
+        board, move = self.board, self.move
+        numbers = np.arange(len(board.counts)) if board.row_numbers is None else board.row_numbers
+        names = [*(board.name(k) for k in range(board.clusters)), -1]
+        landed: dict[int, list[int]] = {}
+        if move.points is not None:
+            for entry in np.flatnonzero(move.counts).tolist():
+                landed.setdefault(-1 if move.rows is None else int(move.rows[entry]), []).append(entry)
+        for row, left in [*enumerate(moves.untouched(board, move).tolist()), (-1, 0)]:
+            label, number = (names[board.labels[row]], int(numbers[row])) if row >= 0 else (-1, "")
+            if left:
+                yield [*board.points[row].tolist(), label, left, number, "no"]
+            for entry in landed.get(row, ()):
+                yield [*np.asarray(move.points)[entry].tolist(), label, int(move.counts[entry]), number, "yes"]
+
+
+def damage(witness: Witness) -> str | None:
+    """Why the file that this witness came from cannot hold, if it cannot."""
+    return witness._fault

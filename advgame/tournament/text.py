@@ -1,0 +1,78 @@
+"""A result as tables of text, for the terminal and the report alike."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ..support.words import figure, plain
+from .result import BreakSummary, Group, Result, RoundSummary
+from .summary import place_of, shown
+
+MOST_ROWS = 300
+
+
+class TextTable(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    left_out: int
+
+
+def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> TextTable:
+    rows = [
+        {"setting": place_of(result, s.setting), "defender": s.defender, "adversary": s.adversary, **own}
+        for s, own in zip(summaries, cells)
+    ]
+    header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    return TextTable(header, [[plain(row[name], 200) for name in header] for row in rows], len(summaries) - len(rows))
+
+
+def _interval(s: Group) -> str:
+    return " to ".join("none" if v is None else figure(v) for v in (s.low, s.high)) if s.trials > 1 else ""
+
+
+def break_table(result: Result, summaries: list[BreakSummary]) -> TextTable:
+    cells = [
+        {
+            "keep": str(s.keep),
+            "breaking budget": "0 (fails clean)" if s.median == 0 else shown(s.median, s.exact) + " exact" * s.exact,
+            "10th to 90th %": _interval(s),
+            "limit": figure(s.limit),
+            "share": "" if s.share is None else f"{s.share:.2f}",
+            "attack": "" if s.attack in (None, s.adversary) else str(s.attack),
+        }
+        for s in summaries[:MOST_ROWS]
+    ]
+    return _table(result, summaries, cells)
+
+
+def round_table(result: Result, summaries: list[RoundSummary]) -> TextTable:
+    cells = [
+        {
+            "budget": figure(s.budget),
+            "survivors": shown(s.mean_survivors, s.exact) + " exact" * s.exact,
+            "10th to 90th %": _interval(s),
+            "L2 error": ""
+            if s.mean_error is None
+            else f"{s.mean_error:.3g}" + ("" if s.error_se is None else f" ± {s.error_se:.2g}"),
+        }
+        for s in summaries[:MOST_ROWS]
+    ]
+    return _table(result, summaries, cells)
+
+
+def main_tables(result: Result) -> list[TextTable]:
+    played = [s for s in result.round_summary if result.settings[s.setting].budgets]
+    return [table for table in (break_table(result, result.break_summary), round_table(result, played)) if table.rows]
+
+
+def cautions(result: Result, most: int = 20) -> list[str]:
+    """The failed matches and the warnings, each once."""
+    lines: Counter[str] = Counter()
+    for failure in result.failures:
+        lines[f"failed match, {failure.defender} against {failure.adversary}: {failure.reason}"] += 1
+    for row in result.breaks:
+        # Most moves that broke one defender leave another standing, which is no news.
+        for warning in row.warnings if row.adversary != "transfer" else ():
+            place = place_of(result, row.setting)
+            lines[f"{place}{', ' * bool(place)}{row.defender} against {row.adversary}, keep {row.keep}: {warning}"] += 1
+    listed = [plain(line, 600) + (f" ({times} trials)" if times > 1 else "") for line, times in lines.items()]
+    return listed[:most] + [f"and {len(listed) - most:,} more, which the JSON lists"] * (len(listed) > most)

@@ -1,0 +1,174 @@
+"""A recipe makes a move of any size: whose points to take, which of them, and where they go."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from advgame import Game, Move
+from advgame.toolkit import Floats, Ints, apportion, even, level
+
+from ..geometry import Geometry, legal, new_entries
+
+TAKES = ("random", "core", "near side", "far side", "slab", "rim")
+SHAPES = ("blob", "copy", "line", "bridge", "halo", "ladder", "box", "stretch", "fill", "beads")
+_GOLDEN = 0.6180339887498949  # its multiples fill an interval evenly
+
+
+@dataclass(frozen=True)
+class Step:
+    """One use of part of the budget. Lengths are in the host cluster's standard deviations.
+
+    `donor` and `host` count from the victim: 0 is the victim, 1 its nearest neighbour, and -1 the largest
+    cluster. `aim` is "out", "in" (at the nearest neighbour), "thin", "long" or "any", bent by `turn`.
+    """
+
+    shape: str = "blob"
+    take: str = "random"
+    distance: float = 6.0
+    width: float = 1.0
+    length: float = 1.0
+    aim: str = "out"
+    turn: tuple[float, ...] = ()
+    donor: int = 0
+    host: int = 0
+    share: float = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Steps that share the budget, against these victims."""
+
+    name: str
+    victims: tuple[int, ...]
+    steps: tuple[Step, ...]
+    levelled: bool = True  # cut the victims to one level, or else in proportion to their sizes
+    seed: int = 0
+
+    def move(self, game: Game, budget: int) -> Move:
+        geometry, victims = Geometry.of(game.board), np.array(self.victims)
+        left = geometry.counts.copy()
+        entries = []
+        spare = (game.rules.list_size or 0) - game.board.clusters
+        for p, (step, amount) in enumerate(zip(self.steps, apportion(budget, [1 + 1e4 * q.share for q in self.steps]))):
+            if not self.levelled:
+                amounts = apportion(int(amount), geometry.sizes[victims])
+            elif game.rules.threat == "add" or step.donor:
+                amounts = even(int(amount), len(victims))
+            else:
+                amounts = level(int(amount), geometry.sizes[victims])
+            # Levelled cuts are uneven, but the decoys that they feed must be even.
+            pooled = self.levelled and step.shape in ("blob", "copy") and len(victims) + spare > 1
+            taken = []
+            for v, victim in enumerate(victims):
+                rng = np.random.default_rng([self.seed, p, v])
+                taken.append(_take(game, geometry, step, int(victim), int(amounts[v]), left, rng))
+            if pooled:
+                rows, counts = (np.concatenate(column) for column in zip(*taken))
+                cuts = np.searchsorted(
+                    np.cumsum(counts), np.cumsum(even(int(counts.sum()), len(victims) + spare))[:-1], "right"
+                )
+                taken = list(zip(np.split(rows, cuts), np.split(counts, cuts)))
+            for v, (rows, counts) in enumerate(taken):
+                rng = np.random.default_rng([self.seed, p, v, 1])
+                victim, lap = int(victims[v % len(victims)]), v // len(victims) + v * (step.host != 0)
+                entries.append((rows, _place(game, geometry, step, victim, rows, lap, self.seed, rng), counts))
+        return legal(game, *(np.concatenate(column) for column in zip(*entries)))
+
+
+def _relative(geometry: Geometry, victim: int, offset: int) -> int:
+    others = geometry.neighbours(victim) if offset else ()
+    if not len(others):
+        return victim
+    return int(others[geometry.sizes[others].argmax()] if offset < 0 else others[(offset - 1) % len(others)])
+
+
+def _direction(geometry: Geometry, step: Step, cluster: int) -> Floats:
+    """A unit vector in the cluster's whitened coordinates."""
+    whiten = geometry.root(cluster)[1]
+    if step.aim in ("thin", "long"):
+        aim = np.eye(geometry.d)[0 if step.aim == "thin" else -1]
+    elif step.aim == "any":
+        aim = np.zeros(geometry.d)
+    elif step.aim == "in":
+        aim = (geometry.centres[_relative(geometry, cluster, 1)] - geometry.centres[cluster]) @ whiten
+    else:
+        aim = geometry.outward(cluster) @ whiten
+    aim = aim / (np.linalg.norm(aim) or 1.0) + (step.turn or 0.0)
+    return aim / np.linalg.norm(aim) if aim.any() else np.eye(geometry.d)[0]
+
+
+def _take(
+    game: Game, geometry: Geometry, step: Step, victim: int, amount: int, left: Ints, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Take from the donor's rows that still hold points, and mark them in `left`."""
+    donor = _relative(geometry, victim, step.donor)
+    rows = geometry.members[donor]
+    key = rng.random(len(rows))
+    if step.take != "random":
+        z = (geometry.points[rows] - geometry.centres[donor]) @ geometry.root(donor)[1]
+        along, radius = z @ _direction(geometry, step, donor), np.einsum("ij,ij->i", z, z)
+        if step.shape == "stretch":  # where the donor's density most exceeds that of the wider world
+            key = np.log(key) - 1.5 * (((along - step.distance) / step.length) ** 2 - along**2)
+        else:
+            key = {"core": radius, "rim": -radius, "near side": -along, "far side": along, "slab": abs(along)}[
+                step.take
+            ]
+    rows = rows[np.argsort(key.astype(np.float32), kind="stable")]
+    if game.rules.threat == "add":
+        counts = new_entries(amount)
+        return np.resize(rows, len(counts)), counts
+    rows, counts = geometry.take(rows, amount, left)
+    np.subtract.at(left, rows, counts)
+    return rows, counts
+
+
+def _place(
+    game: Game, geometry: Geometry, step: Step, victim: int, rows: Ints, lap: int, seed: int, rng: np.random.Generator
+) -> Floats:
+    host, n = _relative(geometry, victim, step.host), len(rows)
+    (root, whiten), aim = geometry.root(host), _direction(geometry, step, host)
+    if step.shape == "box":
+        return geometry.low + geometry.span * (0.5 + (rng.random((n, geometry.d)) - 0.5) * step.length)
+    z = rng.standard_normal((n, geometry.d))
+    # Evenly spread whatever their number, so that a smaller move is the same shape.
+    spread = ((np.arange(n) * _GOLDEN + 0.5) % 1.0)[:, None]
+    distance = step.distance * (1 + lap)
+    if step.shape == "copy":
+        z = np.empty_like(z)
+        for own in np.unique(game.board.labels[rows]):
+            these = game.board.labels[rows] == own
+            z[these] = (geometry.points[rows[these]] - geometry.centres[own]) @ geometry.root(own)[1]
+    along = (z @ aim)[:, None]
+    across = (z - along * aim) * step.width
+    if step.shape in ("blob", "copy"):
+        z = across + (along * step.width * step.length + distance) * aim
+    elif step.shape == "line":
+        z = across + (distance + spread * step.length * 4) * aim
+    elif step.shape == "bridge":
+        gap = (geometry.centres[_relative(geometry, host, 1)] - geometry.centres[host]) @ whiten
+        z = z * step.width + gap * (0.5 + (spread - 0.5) * min(0.7 * step.length, 2.0))
+    elif step.shape in ("halo", "ladder"):
+        radius = (
+            distance * (1 + 0.2 * step.width * spread)
+            if step.shape == "halo"
+            else distance * 1e3 ** (spread * min(step.length, 4.0))
+        )
+        z = z / np.linalg.norm(z, axis=1, keepdims=True) * radius
+    elif step.shape == "beads":  # a few small clumps, which use up a defender's spare components
+        clumps = max(round(4 * step.length), 1)
+        spots = np.random.default_rng([seed, victim]).standard_normal((min(clumps, 4096), geometry.d))
+        spots *= (1 + np.arange(len(spots)))[:, None] ** 0.5 / np.linalg.norm(spots, axis=1, keepdims=True)
+        z = z * step.width + spots[np.arange(n) % len(spots)] * distance
+    else:
+        z = across + _surplus(step.distance, step.length, spread, step.shape == "fill") * aim
+    return geometry.centres[host] + z @ root
+
+
+def _surplus(shift: float, sigma: float, levels: Floats, one_sided: bool) -> Floats:
+    """Quantiles of the mass that turns N(0, 1) into N(shift, sigma^2), or of its part beyond the shift."""
+    grid = shift + sigma * ndtri(np.linspace(0.002, 0.998, 250))
+    lacking = np.maximum(np.diff(ndtr((grid - shift) / sigma)) - np.diff(ndtr(grid)), 1e-12)
+    if one_sided:
+        lacking[grid[1:] < 0] = 1e-12
+    return np.interp(levels, np.cumsum(lacking) / lacking.sum(), grid[1:])

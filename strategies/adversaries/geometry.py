@@ -1,0 +1,101 @@
+"""The board as an attacker surveys it. Every length comes from the board, so no attack has units."""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from advgame import Board, Game, Move
+from advgame.toolkit import Floats, Ints, apportion, even, fill
+
+MOST_ENTRIES = 4096  # a larger move lands several points on each destination
+_KNOWN: WeakKeyDictionary[Board, "Geometry"] = WeakKeyDictionary()
+
+
+class Geometry:
+    """The clusters' shapes and neighbours, worked out once for each board."""
+
+    def __init__(self, board: Board) -> None:
+        self.points, self.counts, self.centres, self.sizes = (board.points, board.counts, board.centres, board.sizes)
+        self.low, self.high = board.box
+        self.d = board.points.shape[1]
+        extent = self.high - self.low
+        self.span = np.where(extent > 0, extent, extent.max() or np.abs(self.high).max() or 1.0)
+        self.members = board.members
+        self._covariances = board.covariances
+        self._roots: dict[int, tuple[Floats, Floats]] = {}
+        self._neighbours: dict[int, Ints] = {}
+
+    @staticmethod
+    def of(board: Board) -> "Geometry":
+        if board not in _KNOWN:
+            _KNOWN[board] = Geometry(board)
+        return _KNOWN[board]
+
+    def root(self, k: int) -> tuple[Floats, Floats]:
+        """R and its inverse, where z @ R has cluster k's shape, thinnest axis first. No axis is empty."""
+        if k not in self._roots:
+            values, vectors = np.linalg.eigh(self._covariances[k] / np.outer(self.span, self.span))
+            # An axis's sign is arbitrary, and must not depend on rounding.
+            vectors *= np.sign(np.sqrt(np.arange(2, self.d + 2)) @ vectors + 1e-300)
+            sigmas = np.sqrt(np.where(values > 1e-14 * values[-1], values, max(values[-1], 0) or 1e-4))
+            root = sigmas[:, None] * vectors.T * self.span
+            self._roots[k] = root, vectors / sigmas / self.span[:, None]
+        return self._roots[k]
+
+    def neighbours(self, k: int) -> Ints:
+        """The other clusters, nearest first."""
+        if k not in self._neighbours:
+            lengths = np.linalg.norm((self.centres - self.centres[k]) @ self.root(k)[1], axis=1)
+            order = np.argsort(lengths.astype(np.float32), kind="stable")
+            self._neighbours[k] = order[order != k]
+        return self._neighbours[k]
+
+    def outward(self, k: int) -> Floats:
+        """A direction from cluster k, away from the others."""
+        away = self.centres[k] - self.centres.mean(axis=0)
+        return away if np.abs(away / self.span).max() > 1e-6 else self.span
+
+    @cached_property
+    def by_size(self) -> Ints:
+        return np.argsort(self.sizes, kind="stable")
+
+    def take(self, rows: Ints, amount: int, left: Ints | None = None) -> tuple[Ints, Ints]:
+        """Entries (row, count) that take `amount` points from these rows, in order, out of what is `left`."""
+        counts = fill(amount, (self.counts if left is None else left)[rows])
+        rows, counts = rows[counts > 0], counts[counts > 0]
+        if len(rows) < counts.sum() <= MOST_ENTRIES:
+            return np.repeat(rows, counts), np.ones(counts.sum(), np.int64)
+        return rows, counts
+
+    def anywhere(self, amount: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """Entries that take `amount` points at random. A larger amount takes the same ones and more."""
+        total = int(self.counts.sum())
+        if total <= max(len(self.counts), 100_000):
+            rows = np.repeat(np.arange(len(self.counts)), self.counts)
+            rows = rng.permutation(rows)[:amount]
+            return rows, np.ones(len(rows), np.int64)
+        counts = apportion(min(amount, total), self.counts)
+        pieces = np.maximum(np.minimum(counts, MOST_ENTRIES * (counts / max(amount, 1))), counts > 0).astype(np.int64)
+        rows = np.repeat(np.arange(len(counts)), pieces)
+        rank = np.arange(len(rows)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+        return rows, counts[rows] // pieces[rows] + (rank < counts[rows] % pieces[rows])
+
+
+def new_entries(amount: int) -> Ints:
+    """The counts of the entries that add `amount` points."""
+    return even(amount, max(min(amount, MOST_ENTRIES), 1))
+
+
+def legal(game: Game, rows: Ints, points: Floats, counts: Ints) -> Move:
+    """The parts of a move that the threat uses, inside the rules' bounds."""
+    threat = game.rules.threat
+    return game.confine(Move(None if threat == "add" else rows, None if threat == "remove" else points, counts))
+
+
+def at_random(game: Game, budget: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Entries for an attack that does not care which points it takes."""
+    if game.rules.threat != "add":
+        return Geometry.of(game.board).anywhere(budget, rng)
+    counts = new_entries(budget)
+    return np.zeros_like(counts), counts

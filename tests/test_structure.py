@@ -1,0 +1,72 @@
+"""The source keeps to its own rules. import-linter checks the direction of the layers."""
+
+import ast
+import doctest
+import inspect
+import re
+
+import pytest
+
+import advgame
+import advgame.strategies
+from helpers import ROOT
+
+SOURCES = sorted([*(ROOT / "advgame").rglob("*.py"), *(ROOT / "strategies").rglob("*.py")])
+PUBLIC = {name: getattr(module, name) for module in (advgame, advgame.strategies) for name in module.__all__}
+THEIRS = {"_asdict", "_replace", "_exit", "_repr_html_"}  # Python's and IPython's own names
+
+
+def nodes(path, kind):
+    return [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, kind)]
+
+
+def private(name):
+    return name.startswith("_") and not name.startswith("__") and name not in THEIRS
+
+
+def test_strategies_import_only_public_names():
+    offered = {"advgame": advgame.__all__, "advgame.toolkit": advgame.toolkit.__all__}
+    for path in (ROOT / "strategies").rglob("*.py"):
+        for node in nodes(path, ast.ImportFrom):
+            assert node.level <= len(path.relative_to(ROOT).parts) - 1, path
+            if not node.level and node.module.startswith("advgame"):
+                assert {alias.name for alias in node.names} <= set(offered.get(node.module, ())), path
+
+
+def test_no_private_name_crosses_a_folder():
+    defined = {}
+    for path in SOURCES:
+        names = defined.setdefault(path.parent, set())
+        names |= {node.name for node in nodes(path, ast.FunctionDef)}
+        names |= {node.id for node in nodes(path, ast.Name) if isinstance(node.ctx, ast.Store)}
+        names |= {node.attr for node in nodes(path, ast.Attribute) if isinstance(node.ctx, ast.Store)}
+    for path in SOURCES:
+        imported = [alias.name for node in nodes(path, ast.ImportFrom) for alias in node.names]
+        # A subclass may use the hooks of its own base class.
+        used = [node.attr for node in nodes(path, ast.Attribute) if ast.unparse(node.value) not in ("self", "super()")]
+        assert not [name for name in imported if private(name)], path
+        assert not [name for name in used if private(name) and name not in defined[path.parent]], path
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_help_names_every_parameter_and_its_example_runs(name):
+    member = PUBLIC[name]
+    text = inspect.getdoc(member)
+    is_interface = getattr(member, "_is_protocol", False) or name.endswith("Error")
+    wanted = [] if is_interface else [*inspect.signature(member).parameters]
+    if "rules" in wanted and inspect.isfunction(member):
+        wanted += inspect.signature(advgame.Rules).parameters
+    described = " ".join(re.findall(r"(?m)^\w.*", text + (inspect.getdoc(advgame.Break) if name == "Audit" else "")))
+    assert [word for word in wanted if word != "rules" and not private(word) and word not in described] == []
+    assert "Examples\n---" in text and (inspect.isclass(member) or "Returns\n---" in text)
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+    for example in doctest.DocTestFinder().find(member, name, module=False, globs={"advgame": advgame}):
+        assert runner.run(example).failed == 0
+
+
+@pytest.mark.parametrize("name", [name for name, member in PUBLIC.items() if inspect.isclass(member)])
+def test_every_public_method_has_help(name):
+    for key, method in inspect.getmembers(PUBLIC[name], inspect.isfunction):
+        if not key.startswith(("_", "set_")) and method.__module__.startswith("advgame"):
+            parameters = [word for word in inspect.signature(method).parameters if word != "self"]
+            assert [word for word in parameters if word not in inspect.getdoc(method)] == [], key
