@@ -17,7 +17,8 @@ __path__ = extend_path(__path__, __name__)
 
 if TYPE_CHECKING:
     from . import strategies as strategies  # type: ignore[attr-defined]
-    from .auditing.audit import Audit, audit
+    from .auditing.audit import audit, compare
+    from .auditing.outcome import Audit
     from .game.board import Board
     from .game.goal import Goal
     from .game.move import Move
@@ -45,7 +46,8 @@ if TYPE_CHECKING:
     from .tournament.result import Result
 
 _HOMES = {
-    "auditing.audit": ("Audit", "audit"),
+    "auditing.audit": ("audit", "compare"),
+    "auditing.outcome": ("Audit",),
     "game.board": ("Board",),
     "game.goal": ("Goal",),
     "game.move": ("Move",),
@@ -76,7 +78,7 @@ _HOMES = {
 __all__ = [
     "Adversary", "Audit", "Board", "Break", "Defender", "Deterministic", "Game", "Goal", "InputError", "Labeller",
     "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded", "Selective", "Solvable",
-    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "play",
+    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "compare", "play",
     "replay", "run", "two_worlds",
 ]  # fmt: skip
 

@@ -1,120 +1,249 @@
-"""How many points break this clustering of this data?"""
+"""How many points break this clustering of this table?"""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
+from sklearn.base import clone
 
-from ..game.board import Board, thin_clusters
+from ..game.evidence import hired
+from ..game.goal import Target
+from ..game.helpers import Helpers
+from ..game.referee import FRESH_SEEDS
+from ..game.rules import RULES_DOC, RuleKeywords, Rules, rules_from
+from ..players.clusterer import steps_of
 from ..players.registry import Registry
-from ..players.seating import as_defender
-from ..players.truth import own_labels
-from ..search.breaks import Break, breaking_budget
-from ..support.arrays import Floats, as_points
-from ..support.errors import InputError, quoted, unknown, whole
+from ..players.seating import DefenderLike
+from ..players.specs import label_of
+from ..search.breaks import INTERRUPTED, Break
+from ..search.progress import shown
+from ..support import limits
+from ..support.docstrings import documented
+from ..support.errors import InputError, positive, whole
+from ..support.words import distinct
+from .outcome import Audit
+from .profile import Profile
+from .search import Effort, attack, concluded, reseeding_rate, witness
+from .subject import Subject, subject_of
+
+_OWN_FITS = 2  # beside the search: one for the labels, and one to see which rows moved
+_TABLE_DOC = """
+X : data frame, array or list
+    The table as the clusterer takes it, with any text and gaps. It is not changed.
+labels : array or str, optional
+    The true clusters, or the column that holds them. By default, the clusterer's own answer is the truth.
+effort : int, default 1000
+    The most fits of the clusterer, in one search.
+seed : int, default 0
+    The `random_state` for each step that has none of its own.
+seconds : float, optional
+    End a search after this long, with the best break so far, marked as cut short. Ctrl-C does the same.
+workers : int, default 1
+    Processes to search with. The result is the same for any number.
+"""
 
 
-@dataclass(frozen=True, repr=False)
-class Audit(Break):
-    """A `Break` in the data's own terms: set `rows` to `new_values`, and the `weakest` cluster is lost.
-
-    `rows` are index labels for a data frame and positions for an array. `measure` is "recovery" with
-    labels and "stability" without.
-    """
-
-    measure: str
-    weakest: str | None
-    rows: list[Any]
-    new_values: Floats
-    board: Board = field(repr=False)
-
-    def __repr__(self) -> str:
-        return f"Audit(budget={self.budget}, limit={self.limit}, weakest={self.weakest!r}, measure={self.measure!r})"
-
-    def __str__(self) -> str:
-        sizes = {self.board.name(k): int(size) for k, size in enumerate(self.board.sizes)}
-        weakest = [f"The weakest cluster is {self.weakest}, of {sizes[self.weakest]:,} points."] if self.weakest else []
-        own = ["With no labels, this is the stability of its own clustering."] * (self.measure == "stability")
-        return "\n".join([self.summary, *weakest, *own, *(f"Warning: {warning}" for warning in self.warnings)])
-
-    @property
-    def changes(self) -> Any:
-        """A data frame of the new values, indexed by the rows to change."""
-        import pandas as pd
-
-        columns = list(self.board.columns or range(self.board.points.shape[1]))
-        if not len(self.new_values):
-            return pd.DataFrame(index=self.rows, columns=None if self.rows else columns)
-        return pd.DataFrame(self.new_values, self.rows or None, columns)
-
-    def plot(self) -> Any:
-        """A Matplotlib figure of the data before and after the move."""
-        from ..report.moves import before_and_after
-
-        if self.witness is None or self.round is None:
-            raise InputError("no break was found, so there is nothing to plot; raise effort")
-        return before_and_after(self.witness, self.round.centres)
-
-    def _repr_html_(self) -> str:
-        from ..report.page import audit_card
-
-        return audit_card(str(self).splitlines(), self.changes, self.plot() if self.witness else None)
-
-
+@documented(table=_TABLE_DOC, rules=RULES_DOC)
 def audit(
-    clusterer: Any,
+    clusterer: DefenderLike,
     X: Any,
     labels: Any = None,
     *,
     effort: int = 1000,
     keep: int | None = None,
     seed: int = 0,
-    **rules: Any,
+    seconds: float | None = None,
+    workers: int = 1,
+    **rules: Unpack[RuleKeywords],
 ) -> Audit:
-    """Attack a scikit-learn style clusterer, or a defender, on X with the `auto` adversary.
+    """Attack your own clusterer on your own table, with the `auto` adversary.
 
-    `labels` holds the true clusters, or names the column of a data frame that does. Without it, the truth
-    is the clusterer's own answer on the clean data. Neither the clusterer nor X is changed. The other
-    keywords are the fields of `Rules`.
+    Parameters
+    ----------
+    clusterer : scikit-learn clusterer or pipeline, Defender or str
+        A clone is fitted for each round, exactly as `clusterer.fit_predict(X)` would.
+    {table}
+    keep : int, optional
+        The adversary wins if fewer than this many clusters survive; by default all must.
+    {rules}
+
+    Returns
+    -------
+    Audit
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> X = [[x + step / 10] for x in (0, 10, 20) for step in range(20)]
+    >>> found = advgame.audit(KMeans(3, random_state=0), X, threat="add")
+    >>> found.budget, found.measure
+    (1, 'stability')
     """
-    notes = []
-    if hasattr(X, "columns"):
-        if isinstance(labels, str):
-            if labels not in X.columns:
-                raise unknown("column", labels, map(str, X.columns))
-            X, labels = X[[name for name in X.columns if name != labels]], X[labels]
-        notes = _vet(X)
-    points = as_points("X", X)
-    columns = [str(name) for name in X.columns] if hasattr(X, "columns") else None
-    defender, measure = as_defender(clusterer), "stability" if labels is None else "recovery"
-    if labels is None:
-        labels = own_labels(defender, points, np.ones(len(points), np.int64), None, whole("seed", seed), columns)
-    board = replace(Board.from_points(points, labels), columns=columns)
-    adversary = Registry().build("adversary", {"use": "auto", "effort": effort})
-    found = breaking_budget(board, defender, adversary, keep=keep or board.clusters, seed=seed, **rules)
+    own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
+    with hired(spend.workers) as helpers:
+        return audited(subject_of(clusterer, X, labels, seed, own), own, keep, spend, helpers)
 
-    move = found.round.move if found.round and found.budget else None
-    positions = [] if move is None or move.rows is None else np.repeat(move.rows, move.counts).tolist()
-    values = points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
-    index: Any = getattr(X, "index", None)
-    rows = index[positions].tolist() if hasattr(index, "tolist") else positions
-    weakest = None
-    if found.round:
-        weakest = board.name(int(np.where(found.round.alive, -1, found.round.strain).argmax()))
+
+@documented(table=_TABLE_DOC, rules=RULES_DOC)
+def compare(
+    clusterers: Any,
+    X: Any,
+    labels: Any = None,
+    *,
+    clusters: Iterable[int] | None = None,
+    effort: int = 1000,
+    seed: int = 0,
+    seconds: float | None = None,
+    workers: int = 1,
+    **rules: Unpack[RuleKeywords],
+) -> pd.DataFrame:
+    """Audit several clusterers, or one at several K, side by side. Each is held to its own clean clustering.
+
+    Parameters
+    ----------
+    clusterers : clusterer, list or dict
+        One clusterer, several, or names with a clusterer for each.
+    clusters : iterable of int, optional
+        Values of K, at each of which every clusterer is audited.
+    {table}
+    {rules}
+
+    Returns
+    -------
+    DataFrame
+        A row for each: `clusters`, `budget`, `lower_bound`, the `weakest` cluster and its `size`, the rows
+        `moved`, `reseeding`, `cut_short`, and the whole `audit`.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> X = [[x + step / 10] for x in (0, 10, 30) for step in range(20)]
+    >>> advgame.compare(KMeans(), X, clusters=[2, 3])["budget"].to_dict()
+    {'KMeans, K = 2': 1, 'KMeans, K = 3': 1}
+    """
+    if not isinstance(clusterers, Mapping):
+        listed = clusterers if isinstance(clusterers, (list, tuple)) else [clusterers]
+        clusterers = dict(zip(distinct([one if isinstance(one, str) else label_of(one) for one in listed]), listed))
+    if clusters is not None:
+        sizes = list(clusters)
+        clusterers = {f"{name}, K = {k}": with_clusters(one, k) for name, one in clusterers.items() for k in sizes}
+    own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
+    subjects = [replace(subject_of(one, X, labels, seed, own), name=str(name)) for name, one in clusterers.items()]
+    audits = []
+    with hired(spend.workers) as helpers:
+        for subject in subjects:
+            audits.append(audited(subject, own, None, spend, helpers))
+            if was_interrupted(audits[-1]):
+                break
+    return side_by_side(audits)
+
+
+def audit_rules(keywords: Mapping[str, Any]) -> Rules:
+    return rules_from({"survival": "centre" if "tolerance" in keywords else "members", **keywords})
+
+
+def effort_of(fits: int, seconds: float | None, workers: int) -> Effort:
+    return Effort(
+        whole("effort", fits, 1, 10**9),
+        None if seconds is None else positive("seconds", seconds),
+        whole("workers", workers, 1, limits.WORKERS),
+    )
+
+
+def with_clusters(clusterer: DefenderLike, k: int) -> Any:
+    """A clone whose last step looks for k clusters."""
+    estimator = clone(Registry().build("defender", {"use": clusterer}) if isinstance(clusterer, str) else clusterer)
+    final = steps_of(estimator)[-1]
+    while "clusterer" in final.get_params(deep=False) and final.clusterer is not None:
+        final = steps_of(final.clusterer)[-1]
+    names = [name for name in ("n_clusters", "n_components") if name in final.get_params(deep=False)]
+    if not names:
+        raise InputError(f"{label_of(final)} has no number of clusters to set; leave out clusters")
+    final.set_params(**{names[0]: whole("clusters", k, 1, limits.CLUSTERS)})
+    return estimator
+
+
+def audited(
+    subject: Subject,
+    rules: Rules,
+    keep: int | None,
+    effort: Effort,
+    helpers: Helpers | None,
+    profile: Profile | None = None,
+) -> Audit:
+    """The headline's search. It starts from the profile's breaks if there is one, so that it is never above them."""
+    board = subject.board
+    game = subject.game(rules, board.clusters if keep is None else whole("keep", keep, 1, board.clusters))
+    goal = game.goals[0]
+    with shown(game, helpers):
+        reseeding = None if goal.met(game.clean) else reseeding_rate(game)
+    known = (
+        [] if profile is None else [cell.round for column in profile.cells.values() for cell in column if cell.round]
+    )
+    known = sorted((played for played in known if played.budget and goal.met(played)), key=lambda played: played.budget)
+    (evidence,) = attack(game, replace(effort, fits=max(effort.fits - _OWN_FITS, 1)), helpers, "", known)
+    found = concluded(subject, game, goal, evidence)
+    played, move = found.round, found.round.move if found.round else None
     inherited = {item.name: getattr(found, item.name) for item in fields(Break)}
-    inherited["warnings"] = (*notes, *thin_clusters(board), *found.warnings)
-    return Audit(**inherited, measure=measure, weakest=weakest, rows=rows, new_values=values, board=board)
+    inherited["warnings"] = (*subject.notes, *found.warnings, *_about_the_rules(rules))
+    if evidence.crash:
+        inherited["warnings"] += (
+            f"a move of {evidence.crash.budget:,} crashed the clusterer ({evidence.crash.crash})",
+        )
+    if reseeding:
+        times = f"{reseeding * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds"
+        inherited["summary"] = f"With no attack, a new seed alone loses a cluster, on {times}. {found.summary}"
+    weakest = None
+    if played:
+        weakest = (
+            goal.name
+            if isinstance(goal, Target)
+            else board.name(int(np.where(played.alive, -1, played.strain).argmax()))
+        )
+    taken = [] if move is None or move.rows is None else move.rows[move.counts > 0]
+    written = board.points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
+    return Audit(
+        **inherited,
+        measure=subject.measure,
+        weakest=weakest,
+        rows=subject.codec.index.take(taken).tolist(),
+        new_values=written if subject.codec.numeric else subject.codec.frame(written, range(len(written))).to_numpy(),
+        board=board,
+        labels=subject.labels,
+        seed=subject.seed,
+        reseeding=reseeding,
+        lucky=evidence.lucky and witness(subject, game, evidence.lucky, goal),
+        crash=evidence.crash and witness(subject, game, evidence.crash, goal),
+        _subject=subject,
+        _rules=rules,
+        _effort=effort,
+        _profiles=[profile] if profile else [],
+    )
 
 
-def _vet(frame: Any) -> list[str]:
-    """Refuse a data frame's text columns by name, and warn of those that look like identifiers."""
-    import pandas as pd
+def _about_the_rules(rules: Rules) -> list[str]:
+    if rules.frozen and rules.threat != "replace":
+        return [f"frozen has no effect under {rules.threat!r}, which changes no row"]
+    return []
 
-    from ..tables.columns import excuse
 
-    table = pd.DataFrame({str(name): np.asarray(frame[name]) for name in frame.columns})
-    for name, column in table.items():
-        if column.dtype.kind in "mM" or pd.to_numeric(column.dropna(), errors="coerce").isna().any():
-            raise InputError(f"column {quoted(name)} does not hold numbers; drop it, or pass labels={quoted(name)}")
-    reasons = {name: excuse(table, name, table.shape[1]) for name in table}
-    return [f"column {name!r} is used as a feature, but looks like {why}" for name, why in reasons.items() if why]
+def was_interrupted(found: Break) -> bool:
+    return any(warning.endswith(INTERRUPTED) for warning in found.warnings)
+
+
+def side_by_side(audits: list[Audit]) -> pd.DataFrame:
+    sizes = [{found.board.name(k): size for k, size in enumerate(found.board.sizes)} for found in audits]
+    columns = {
+        "clusters": [found.board.clusters for found in audits],
+        "budget": pd.array([found.budget for found in audits], dtype="Int64"),
+        "lower_bound": pd.array([found.lower_bound for found in audits], dtype="Int64"),
+        "weakest": [found.weakest for found in audits],
+        "size": pd.array([own.get(found.weakest or "") for own, found in zip(sizes, audits)], dtype="Int64"),
+        "moved": [len(found.moved) for found in audits],
+        "reseeding": [found.reseeding for found in audits],
+        "cut_short": [found.cut_short for found in audits],
+        "audit": pd.Series(audits, dtype=object).to_numpy(),
+    }
+    return pd.DataFrame(columns, pd.Index([found._subject.name for found in audits], name="clusterer"))

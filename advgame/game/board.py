@@ -1,18 +1,23 @@
 """The board: the clean data and the truth about it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..support import limits
 from ..support.arrays import Floats, Ints, as_counts, as_points, find_rows, frozen, merge_rows
-from ..support.errors import InputError, whole
+from ..support.errors import InputError, unknown, whole
 from ..support.seeds import digest
 from .overpower import largest
 
+if TYPE_CHECKING:
+    from .codec import Codec
+
+_ROUNDING = 1e-12  # of the line's length: what a few thousand additions can lose
+_WIDE = 64  # columns
 _FARTHEST = 1e100  # squares of coordinates must stay finite
 
 
@@ -37,6 +42,8 @@ class Board:
     columns : sequence of str or None
     row_numbers : ndarray or None
         Each row's number in the user's file.
+    codec : object or None
+        In an audit, what turns the points back into the user's table.
 
     Examples
     --------
@@ -53,6 +60,7 @@ class Board:
     names: Sequence[str] | None = None  # of a histogram's items, or else of the clusters
     columns: Sequence[str] | None = None
     row_numbers: Ints | None = None  # in the user's file
+    codec: "Codec | None" = None
 
     def __post_init__(self) -> None:
         for array in (self.points, self.counts, self.labels, self.centres, self.covariances):
@@ -61,7 +69,7 @@ class Board:
             require_clusters(self.clusters, self.points.shape[1])
             if max(np.abs(self.points).max(), np.abs(self.centres).max()) > _FARTHEST:
                 raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
-            if self.flat and len(np.unique(self.centres, axis=0)) < self.clusters:
+            if self.flat and self.codec is None and len(np.unique(self.centres, axis=0)) < self.clusters:
                 raise InputError("two clusters have no spread and the same centre; merge them or add a column")
 
     def __repr__(self) -> str:
@@ -129,21 +137,8 @@ class Board:
         [[1.0], [10.0]]
         """
         points = as_points("X", X)
-        tally = np.ones(len(points), np.int64) if counts is None else as_counts("counts", counts)
-        codes, names = _encode(labels, tally, len(points))
-        require_clusters(len(names), points.shape[1])
-        if np.abs(points).max() > _FARTHEST:
-            raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
-        centres, covariances = [], []
-        for rows in _groups(codes, len(names)):
-            # About one of its own points, so that identical points give a covariance of exactly zero.
-            offsets, weights = points[rows] - points[rows[0]], tally[rows] / tally[rows].sum()
-            mean = (offsets * weights[:, None]).sum(axis=0)
-            offsets -= mean
-            centres.append(points[rows[0]] + mean)
-            covariances.append(np.einsum("ij,ik->jk", offsets * weights[:, None], offsets))
         columns = [str(column) for column in X.columns] if hasattr(X, "columns") else None
-        return Board(points, tally, codes, np.array(centres), np.array(covariances), False, names, columns)
+        return labelled_board(points, counts, labels, columns=columns)
 
     @property
     def clusters(self) -> int:
@@ -219,6 +214,45 @@ def item_name(board: Board, place: float) -> str:
     return board.names[int(place)] if board.names else f"item {int(place) + 1}"
 
 
+def column_of(board: Board, name: str) -> int:
+    """The position of a named column. Without names, they are 0, 1, ... or x1, x2, ..."""
+    d = board.points.shape[1]
+    if board.columns:
+        return position("column", name, board.columns)
+    return (
+        int(name) if name.isdecimal() and int(name) < d else position("column", name, [f"x{j + 1}" for j in range(d)])
+    )
+
+
+def position(what: str, name: str, names: Sequence[str]) -> int:
+    """Where a name stands: as it is spelt, or else in the only other letter case that fits."""
+    if name in names:
+        return names.index(name)
+    alike = [i for i, own in enumerate(names) if own.casefold() == name.strip().casefold()]
+    if len(alike) != 1:
+        raise unknown(what, name, names)
+    return alike[0]
+
+
+def of_rows(board: Board, rows: Ints) -> Board:
+    """A board of one point on each of these rows, with the whole board's truth."""
+    return replace(
+        board,
+        points=board.points[rows],
+        counts=np.ones(len(rows), np.int64),
+        labels=board.labels[rows],
+        row_numbers=None,
+        codec=board.codec and board.codec.of_rows(rows),
+    )
+
+
+def listed_items(board: Board, centres: Floats) -> Ints:
+    """The histogram's item that each centre stands on, to within rounding, or -1."""
+    items = len(board.counts)
+    nearest = np.rint(centres[:, 0].clip(0, items - 1))
+    return np.where(np.abs(centres[:, 0] - nearest) <= _ROUNDING * items, nearest, -1).astype(np.int64)
+
+
 def true_items(board: Board) -> Ints:
     """On a histogram, each cluster's item."""
     return board._homes
@@ -231,10 +265,37 @@ def thin_clusters(board: Board) -> list[str]:
     d = board.points.shape[1]
     return [
         f"cluster {board.name(k)!r} has {len(rows)} rows in {d} dimensions, too few for a covariance, "
-        "so almost any change loses it"
+        "so it borrows the other clusters' spread"
         for k, rows in enumerate(board.members)
         if board.sizes[k] <= d
     ]
+
+
+def labelled_board(
+    points: Floats, counts: Any, labels: Any, codec: "Codec | None" = None, columns: Sequence[str] | None = None
+) -> Board:
+    """A board whose truth is each label's mean and covariance."""
+    tally = np.ones(len(points), np.int64) if counts is None else as_counts("counts", counts)
+    codes, names = _encode(labels, tally, len(points))
+    require_clusters(len(names), points.shape[1])
+    if np.abs(points).max() > _FARTHEST:
+        raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
+    centres, covariances = [], []
+    for rows in _groups(codes, len(names)):
+        # About one of its own points, so that identical points give a covariance of exactly zero.
+        offsets, weights = points[rows] - points[rows[0]], tally[rows] / tally[rows].sum()
+        mean = (offsets * weights[:, None]).sum(axis=0)
+        offsets -= mean
+        centres.append(points[rows[0]] + mean)
+        covariances.append(_covariance(offsets, weights))
+    columns = codec.names if codec else columns
+    return Board(points, tally, codes, np.array(centres), np.array(covariances), False, names, columns, None, codec)
+
+
+def _covariance(offsets: Floats, weights: Floats) -> Floats:
+    weighted = offsets * weights[:, None]
+    # BLAS sums in an order that differs between machines, so it is used only where einsum would take seconds.
+    return weighted.T @ offsets if offsets.shape[1] > _WIDE else np.einsum("ij,ik->jk", weighted, offsets)
 
 
 def histogram_board(counts: Ints, labels: Ints, names: Sequence[str] | None) -> Board:

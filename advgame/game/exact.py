@@ -6,9 +6,10 @@ import numpy as np
 
 from ..support.arrays import Floats, Ints, fill, pair
 from .board import Board
-from .goal import Goal
+from .goal import Goal, Listing, Target
 from .move import Move
 from .overpower import Overpower, largest
+from .promotion import promotion
 from .round import Round
 from .rules import Rules
 
@@ -39,8 +40,29 @@ class ExactGame:
         counts = board._merged[1]
         return Overpower(counts[board._homes], counts[self.runners_up], self.rules)
 
-    def price(self, goal: Goal) -> int:
+    def price(self, goal: Goal) -> int | None:
+        """The fewest points that meet the goal against top-K; None if no move can."""
+        if isinstance(goal, Listing) and goal.listed:
+            plan = promotion(self.board.counts, goal.item, self.rules)
+            return None if plan is None else max(int(plan[1].sum()), plan[2])
+        if isinstance(goal, (Target, Listing)):
+            duel = self._duel(goal)[2]
+            return duel.cost(1) if duel.victims[0] else 0
         return self.overpower.cost(self.board.clusters - goal.keep + 1)
+
+    def _duel(self, goal: Target | Listing) -> tuple[Ints, Ints, Overpower]:
+        """One victim, against the largest others, be they true clusters or not."""
+        board = self.board
+        if board.flat:
+            counts = board._merged[1]
+            victim = goal.item if isinstance(goal, Listing) else int(board._homes[goal.cluster])
+        else:
+            counts, victim = board.sizes, int(goal.victims(np.arange(board.clusters))[0])
+        others = counts.copy()
+        others[victim] = 0
+        challengers = largest(others, self.rules.list_size or 0)
+        challengers = challengers[np.argsort(-counts[challengers], kind="stable")]
+        return np.array([victim]), challengers, Overpower(counts[[victim]], counts[challengers], self.rules)
 
     def is_worst(self, played: Round) -> bool:
         """Whether no move of that budget costs top-K more."""
@@ -48,6 +70,14 @@ class ExactGame:
 
     def move(self, goal: Goal) -> Move:
         """The cheapest move that meets the goal against top-K."""
+        if not self.price(goal):
+            return Move()
+        if isinstance(goal, Listing) and goal.listed and (plan := promotion(self.board.counts, goal.item, self.rules)):
+            return self._transfer(plan[0], plan[1], np.array([goal.item]), np.array([plan[2]]))
+        if isinstance(goal, (Target, Listing)):
+            victims, challengers, duel = self._duel(goal)
+            take, give = duel.plan(1)
+            return self._transfer(victims, take, challengers, give)
         board, k = self.board, self.board.clusters - goal.keep + 1
         counts = board._merged[1]
         take, give = self.overpower.plan(k)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..support import limits
 from ..support.arrays import Ints
 from ..support.errors import InputError, whole
-from .board import Board
+from .board import Board, item_name, listed_items, position
 from .round import Round
+from .rules import Rules
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,62 @@ class Goal:
         return float(strain[self.victims(np.argsort(-strain))][::-1].mean())
 
 
-def goals_for(board: Board, keep: int | Iterable[int] | None) -> tuple[Goal, ...]:
-    """A goal for each value of L, the easiest first. By default all of them."""
+@dataclass(frozen=True)
+class Target(Goal):
+    """One named cluster must be lost."""
+
+    name: str
+    cluster: int
+
+    def met(self, played: Round) -> bool:
+        return not played.alive[self.cluster]
+
+    def victims(self, order: Ints) -> Ints:
+        return np.array([self.cluster])
+
+
+@dataclass(frozen=True)
+class Listing(Goal):
+    """One named item of a histogram must end on the list, or off it."""
+
+    name: str
+    item: int
+    listed: bool
+
+    def met(self, played: Round) -> bool:
+        return (self.item in listed_items(played.board, played.centres)) == self.listed
+
+
+def target_of(board: Board, cluster: int) -> Target:
+    return Target(board.clusters, board.name(cluster), cluster)
+
+
+def _named_goal(board: Board, rules: Rules) -> Goal:
+    name = str(rules.promote if rules.target is None else rules.target)
+    if not board.histogram:
+        if rules.target is None:
+            raise InputError("promote names an item of a table of counts, and this board has clusters; use target")
+        return target_of(board, position("cluster", name, [board.name(k) for k in range(board.clusters)]))
+    item = position("item", name, board.names or [f"item {i + 1}" for i in range(len(board.counts))])
+    if rules.target is not None and board.labels[item] >= 0:
+        return target_of(board, int(board.labels[item]))
+    return Listing(board.clusters, item_name(board, item), item, listed=rules.target is None)
+
+
+def goals_for(board: Board, rules: Rules, keep: int | Iterable[int] | Iterable[Goal] | None) -> tuple[Goal, ...]:
+    """The goal that the rules name, or else one for each value of L, the easiest first. By default all of them."""
+    if rules.target is not None or rules.promote is not None:
+        if keep is not None and goals_for(board, Rules(), keep) != (Goal(board.clusters),):
+            raise InputError("target and promote ask about one name, so keep has no use; remove it")
+        return (_named_goal(board, rules),)
     if keep is None:
         limits.require(board.clusters, limits.KEEPS, "values of keep", "give keep, or fewer clusters")
         keep = range(1, board.clusters + 1)
-    values = list(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
+    values: list[Any] = list(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
     if not values:
         raise InputError("keep is empty; give a number, or leave it out to try them all")
+    if all(isinstance(value, Goal) for value in values):
+        return tuple(values)
     limits.require(len(values), limits.KEEPS, "values of keep", "give fewer")
     distinct = {whole("keep", value, 1, board.clusters) for value in values}
     return tuple(Goal(value) for value in sorted(distinct, reverse=True))

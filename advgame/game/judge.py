@@ -4,16 +4,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ..support.arrays import Floats, frozen
+from ..support.arrays import Floats, Ints, frozen
 from ..support.errors import StrategyError, explained
 from .board import Board
-from .move import Corrupted, Move, apply
-from .protocols import Defender, Grouping, Solvable, View
+from .goal import Goal
+from .move import Corrupted, Move, apply, apply_in_order
+from .protocols import Defender, Grouping, Labeller, Solvable, TakesTables, View
 from .round import Round
 from .rules import Rules
 from .scoring.base import Scorer
 from .scoring.centres import CentreScorer
 from .scoring.members import MemberScorer
+
+_FARTHEST = 1e150  # a tree's squared distances must stay finite
 
 
 class Crash(Exception):
@@ -23,20 +26,26 @@ class Crash(Exception):
 class Judge:
     """It remembers nothing, so the same move and seed always give the same round."""
 
-    def __init__(self, board: Board, defender: Defender, rules: Rules) -> None:
-        self.board, self.defender, self.rules = board, defender, rules
+    def __init__(self, board: Board, defender: Defender, rules: Rules, goal: Goal | None = None) -> None:
+        self.board, self.defender, self.rules, self.goal = board, defender, rules, goal
+        self.in_order = board.codec is not None and isinstance(defender, TakesTables)
+        self.by_members = rules.survival == "members"
+        self._labeller = defender if isinstance(defender, Labeller) else None
         self.is_top_k = isinstance(defender, Solvable) and defender.is_top_k
 
     @cached_property
     def _by_centres(self) -> Scorer[Floats]:
-        return CentreScorer(self.board, self.rules, by_count=self.board.flat or self.is_top_k)
+        return CentreScorer(self.board, self.rules, by_count=self.board.flat or self.is_top_k, goal=self.goal)
 
     @cached_property
     def _by_members(self) -> Scorer[Grouping]:
-        return MemberScorer(self.board, self.rules)
+        return MemberScorer(self.board, self.rules, every_group=self.by_members and self.board.codec is not None)
+
+    def corrupted(self, move: Move) -> Corrupted:
+        return (apply_in_order if self.in_order else apply)(self.board, move)
 
     def round(self, move: Move, budget: int, seed: int, attack: str = "") -> Round:
-        data = apply(self.board, move)
+        data = self.corrupted(move)
         eta, crash = self.rules.eta_at(budget, self.board.total), None
         try:
             answer = self.answer(data, eta, seed)
@@ -62,21 +71,48 @@ class Judge:
             board=self.board,
         )
 
+    def view(self, data: Corrupted, eta: float, seed: int) -> View:
+        board = self.board
+        table = board.codec.table(data.points, data.move) if board.codec and self.in_order else None
+        return View(data.points, data.counts, board.clusters, self.rules.list_size or 0, eta, seed, table)
+
     def answer(self, data: Corrupted, eta: float, seed: int) -> Floats | Grouping:
         """The defender's answer for this data, checked against its contract."""
         if not len(data.counts):
             return data.points
-        view = View(data.points, data.counts, self.board.clusters, self.rules.list_size or 0, eta, seed)
+        view = self.view(data, eta, seed)
         try:
+            if self.by_members and self._labeller:
+                return Grouping(_checked_groups(self._labeller.label_rows(view), view))
             answer = self.defender.defend(view)
         except (MemoryError, StrategyError) as error:  # the machine's or the adapter's fault, not a break
             raise StrategyError(f"the defender failed: {explained(error)}") from error
         except (Exception, SystemExit) as error:
             raise Crash(explained(error)) from error
-        return answer if isinstance(answer, Grouping) else checked_centres(answer, view)
+        if isinstance(answer, Grouping):
+            return answer
+        centres = _checked_centres(answer, view)
+        return Grouping(nearest_centres(view.points, centres)) if self.by_members else centres
 
 
-def checked_centres(answer: object, view: View) -> Floats:
+def nearest_centres(points: Floats, centres: Floats) -> Ints:
+    if not len(centres):
+        return np.full(len(points), -1)
+    from scipy.spatial import KDTree
+
+    return np.asarray(KDTree(centres.clip(-_FARTHEST, _FARTHEST)).query(points.clip(-_FARTHEST, _FARTHEST))[1])
+
+
+def _checked_groups(answer: object, view: View) -> Ints:
+    groups = np.asarray(answer)
+    if groups.shape != view.counts.shape or groups.dtype.kind not in "iu" or groups.min() < -1:
+        raise StrategyError("label_rows must return a whole number of at least -1 for each row")
+    if groups.max() >= len(groups):  # any numbers will do, but tables are sized by them
+        groups = np.where(groups < 0, -1, np.unique(groups, return_inverse=True)[1])
+    return groups.astype(np.int64, copy=False)
+
+
+def _checked_centres(answer: object, view: View) -> Floats:
     d = view.points.shape[1]
     try:
         listed = np.array(answer, dtype=np.float64)

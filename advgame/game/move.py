@@ -53,12 +53,17 @@ class Move:
 
 
 class Corrupted(NamedTuple):
-    """The data after a move: sorted, distinct, with no empty row."""
+    """The data after a move, with no empty row."""
 
     points: Floats
     counts: Ints
     move: Move
     places: Callable[[], Ints]  # where each of the board's rows now stands; meaningless for an emptied row
+
+
+def merged_rows(board: Board) -> tuple[Floats, Ints]:
+    """The clean rows, sorted and distinct, and their counts."""
+    return board._merged[:2]
 
 
 def untouched(board: Board, move: Move) -> Ints:
@@ -80,7 +85,7 @@ def taken_from(move: Move) -> tuple[Ints, Ints]:
 
 
 def apply(board: Board, move: Move) -> Corrupted:
-    """Play a legal move on a copy of the data."""
+    """Play a legal move on a copy of the data, whose rows are then sorted and distinct."""
     points, counts, place = board._merged
     if len(move.counts):
         counts = counts.copy()
@@ -110,3 +115,17 @@ def _new_rows(board: Board, move: Move, counts: Ints) -> tuple[Floats, Ints]:
     if not fresh.any():
         return points[:0], counts[:0]
     return merge_rows(move.points[fresh], move.counts[fresh])[:2]
+
+
+def apply_in_order(board: Board, move: Move) -> Corrupted:
+    """Play a legal move on a table that has one point on each row: rows stay where they were, and new ones go last."""
+    points, rows = board.points, np.arange(len(board.points))
+    if move.cost and move.rows is None:
+        points = np.concatenate([points, np.repeat(np.asarray(move.points), move.counts, axis=0)])
+    elif move.cost and move.points is None:
+        kept = untouched(board, move) > 0
+        points, rows = points[kept], np.cumsum(kept) - 1
+    elif move.rows is not None and move.points is not None:
+        points = points.copy()
+        points[move.rows[move.counts > 0]] = move.points[move.counts > 0]
+    return Corrupted(frozen(points), np.broadcast_to(np.int64(1), len(points)), move, lambda: rows)

@@ -30,6 +30,8 @@ class View:
         The share of the points that the round's budget could have written.
     seed : int
         The only source of randomness that a defender may use.
+    table : object or None
+        Only for a scikit-learn clusterer in an audit: the user's table, whose order `points` then has too.
 
     Examples
     --------
@@ -47,6 +49,7 @@ class View:
     list_size: int
     eta: float
     seed: int
+    table: Any = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,13 @@ class Grouping:
     """The answer of a clusterer without centres: a group for each row of the view, -1 for noise."""
 
     groups: Ints
+
+
+@runtime_checkable
+class TakesTables(Protocol):
+    """The adapter for a scikit-learn clusterer, which an audit shows the user's table as it is."""
+
+    takes_tables: bool
 
 
 @runtime_checkable

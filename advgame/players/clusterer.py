@@ -1,6 +1,8 @@
 """Any scikit-learn style clusterer, as a defender."""
 
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
 from typing import Any
@@ -18,9 +20,12 @@ from ..game.scoring.members import group_means
 from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, StrategyError
+from ..support.seeds import derive
 from .specs import Adapter
 
 _REPEAT_UP_TO = 100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
+_LOSSLESS = 1e-6  # of a column's range: the round trip through a scaler is closer, even in float32
+_MOST_WARNINGS = 5  # different ones that are kept
 
 
 @cache
@@ -28,24 +33,35 @@ def _pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def last_step(estimator: Any) -> Any:
-    return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+def steps_of(estimator: Any) -> list[Any]:
+    """A pipeline's steps, with nested pipelines unrolled; or the estimator alone."""
+    if not isinstance(estimator, Pipeline):
+        return [estimator]
+    return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in steps_of(step)]
 
 
 class Clusterer(Adapter):
     """Fits a fresh clone in each round. Of more than `list_size` clusters, the largest are listed."""
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-        settings = estimator.get_params()
-        self._seeded = [name for name in settings if name.rpartition("__")[2] == "random_state"]
-        self._cached = [name for name in settings if name.rpartition("__")[2] == "memory"]
-        self.random = bool(self._seeded)
-        pins = [settings[name] for name in self._seeded if isinstance(settings[name], Integral)]
-        self.random_state = pins[-1] if pins else None
-        self._columns: list[str] | None = None
+    takes_tables = True
 
-    def name_columns(self, columns: Any) -> None:
+    def __init__(self, estimator: Any) -> None:
+        _require_rows(estimator)
+        self.estimator = estimator
+        self.warnings: dict[str, None] = {}  # what the libraries said on the first fit, each once
+        settings = estimator.get_params()
+        self._seeds = {name: value for name, value in settings.items() if name.rpartition("__")[2] == "random_state"}
+        self._cached = [name for name in settings if name.rpartition("__")[2] == "memory"]
+        self.random = bool(self._seeds)
+        self.random_state = _own_seed(list(self._seeds.values()))
+        self._columns: list[str] | None = None
+        self._fitted = False
+
+    def unseeded(self) -> list[str]:
+        """The parameters that take the game's seed, for want of one of their own."""
+        return [name for name, value in self._seeds.items() if value is None]
+
+    def name_columns(self, columns: Sequence[str] | None) -> None:
         """Fit on a data frame if a step, such as ColumnTransformer, chooses columns by name."""
         by_name = any(name.endswith("transformers") for name in self.estimator.get_params())
         self._columns = list(columns) if by_name and columns else None
@@ -58,32 +74,60 @@ class Clusterer(Adapter):
                 "many to repeat as rows; scale the counts down or choose another defender"
             )
 
-    @property
-    def _weighs(self) -> bool:
-        return not isinstance(self.estimator, Pipeline) and has_fit_parameter(self.estimator, "sample_weight")
-
     def defend(self, view: View) -> Floats | Grouping:
-        groups, centres = self._cluster(view)
-        if centres is None:
-            return Grouping(groups)
+        with self._quietly():
+            model, X, groups = self._fit(view)
+            final = steps_of(model)[-1]
+            centres = getattr(final, "cluster_centers_", getattr(final, "means_", None))
+            if centres is None:
+                return Grouping(groups)
+            if final is not model:
+                centres, groups = _in_input_units(model, X, view, groups, np.asarray(centres))
+        centres = np.asarray(centres, dtype=np.float64)
         if len(centres) > view.list_size:
             sizes = np.bincount(groups + 1, view.counts, len(centres) + 1)[1:]
             return centres[np.argsort(-sizes, kind="stable")[: view.list_size]]
         return centres
 
     def label_rows(self, view: View) -> Ints:
-        return self._cluster(view)[0]
+        with self._quietly():
+            return self._fit(view)[2]
 
-    def _cluster(self, view: View) -> tuple[Ints, Floats | None]:
-        """Each row's group, and the centres in the input's units if the clusterer has any."""
-        model = clone(self.estimator)
-        pins = model.get_params()
-        own = view.seed == self.random_state
+    def fit_predict(self, table: Any, seed: int) -> Any:
+        """The clusterer's own labels for a user's table."""
+        with self._quietly():
+            return self.seeded(seed).fit_predict(table)
+
+    def seeded(self, seed: int) -> Any:
+        """A clone. At its own seed, each step that has one keeps it."""
+        own = seed == self.random_state
         settings: dict[str, Any] = dict.fromkeys(self._cached)
-        settings |= {name: view.seed for name in self._seeded if not (own and isinstance(pins[name], Integral))}
+        settings |= {name: seed for name, value in self._seeds.items() if value is None or not own}
+        model = clone(self.estimator)
         model.set_params(**settings)
-        if isinstance(last_step(model), Defender):
-            _seat(last_step(model), view)
+        return model
+
+    @property
+    def _weighs(self) -> bool:
+        return not isinstance(self.estimator, Pipeline) and has_fit_parameter(self.estimator, "sample_weight")
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        # One thread, because the order of a parallel sum changes the result's last bits.
+        with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore"), _pools().limit(limits=1):
+            warnings.simplefilter("ignore" if self._fitted else "always")
+            yield
+        if not self._fitted:
+            said = dict.fromkeys(f"{w.category.__name__}: {' '.join(str(w.message).split())[:300]}" for w in caught)
+            self.warnings, self._fitted = dict.fromkeys(list(said)[:_MOST_WARNINGS]), True
+
+    def _fit(self, view: View) -> tuple[Any, Any, Ints]:
+        """The fitted clone, its input, and a group for each row of the view."""
+        model = self.seeded(view.seed)
+        if view.table is not None:
+            return model, view.table, as_groups(model.fit_predict(view.table))
+        if isinstance(final := steps_of(model)[-1], Defender):
+            seat(final, min(view.list_size, len(view.counts)), view.eta, len(view.counts))
         total = int(view.counts.sum())
         weighted = self._weighs and total - len(view.counts) > _REPEAT_UP_TO
         if not weighted and total > 4 * limits.ROWS:
@@ -94,34 +138,61 @@ class Clusterer(Adapter):
             import pandas as pd
 
             X = pd.DataFrame(X, columns=self._columns)
-        # One thread, because the order of a parallel sum changes the result's last bits.
-        with warnings.catch_warnings(), np.errstate(all="ignore"), _pools().limit(limits=1):
-            warnings.simplefilter("ignore")
-            labels = model.fit_predict(X, sample_weight=view.counts.astype(float)) if weighted else model.fit_predict(X)
-            groups = np.asarray(labels, dtype=np.int64)[np.cumsum(copies) - 1]
-            final = last_step(model)
-            centres = getattr(final, "cluster_centers_", getattr(final, "means_", None))
-            if centres is not None and final is not model:
-                centres = _in_input_units(model, view, groups, np.asarray(centres))
-        return groups, None if centres is None else np.asarray(centres, dtype=np.float64)
+        labels = model.fit_predict(X, sample_weight=view.counts.astype(float)) if weighted else model.fit_predict(X)
+        return model, X, as_groups(labels)[np.cumsum(copies) - 1]
 
 
-def _seat(estimator: Any, view: View) -> None:
-    """One of our estimators, at the end of a pipeline, takes the round's K and eta as it would alone."""
+def as_groups(labels: Any) -> Ints:
+    """A clusterer's labels as whole numbers. Every negative one is noise."""
+    labels = np.asarray(labels)
+    if labels.dtype.kind in "OUS":
+        return np.where(labels.astype(str) == "-1", -1, np.unique(labels.astype(str), return_inverse=True)[1])
+    return np.maximum(labels.astype(np.int64), -1)
+
+
+def seat(estimator: Any, clusters: int | None, eta: float | None, most: int) -> None:
+    """One of our estimators takes the game's K and eta for the parameters that it leaves open."""
     settings = estimator.get_params()
-    if "n_components" in settings:
-        estimator.set_params(n_components=min(settings["n_components"] or view.list_size, len(view.counts)))
+    if "n_components" in settings and (k := settings["n_components"] or clusters):
+        estimator.set_params(n_components=min(k, most))
     if settings.get("eta", 0) is None:
-        estimator.set_params(eta=view.eta)
+        estimator.set_params(eta=eta)
 
 
-def _in_input_units(pipeline: Pipeline, view: View, groups: Ints, centres: Floats) -> Floats:
+def _own_seed(states: list[Any]) -> int | None:
+    """The last whole number. A generator is copied for each fit, so its state serves as one."""
+    pins = [int(state) for state in states if isinstance(state, Integral)]
+    return pins[-1] if pins else derive("generator") if any(state is not None for state in states) else None
+
+
+def _require_rows(estimator: Any) -> None:
+    """Refuse a clusterer whose input is not one row for each point, which a move could not keep consistent."""
+    steps = steps_of(estimator)
+    first = steps[0].get_params() if hasattr(steps[0], "get_params") else {}
+    for name in ("metric", "affinity", "kernel", "dissimilarity"):
+        if isinstance(first.get(name), str) and first[name].startswith("precomputed"):
+            raise InputError(
+                f"{name}={first[name]!r} makes the table one of distances, in which a changed row would have to "
+                f"change a column too; pass the rows themselves, and name the {name}"
+            )
+    for name, value in estimator.get_params().items():
+        if name.rpartition("__")[2] == "connectivity" and not (value is None or callable(value)):
+            raise InputError(
+                "connectivity is a graph of the clean rows, which no longer fits once they change; pass a function "
+                "that builds it, such as functools.partial(kneighbors_graph, n_neighbors=10)"
+            )
+
+
+def _in_input_units(pipeline: Any, X: Any, view: View, groups: Ints, centres: Floats) -> tuple[Floats, Ints]:
     """Undo the pipeline's steps where they lose nothing; otherwise use each group's mean."""
-    head = pipeline[:-1]
-    if len(head) and hasattr(head, "inverse_transform") and not isinstance(pipeline[-1], Pipeline):
-        back = np.asarray(head.inverse_transform(head.transform(view.points)))
-        if back.shape == view.points.shape and np.all(np.abs(back - view.points) <= 1e-6 * np.ptp(view.points, axis=0)):
-            return np.asarray(head.inverse_transform(centres))
+    head, points = pipeline[:-1], np.asarray(X, dtype=np.float64)
+    try:
+        back = np.asarray(head.inverse_transform(head.transform(X)), dtype=np.float64)
+        lossless = back.shape == points.shape and np.all(np.abs(back - points) <= _LOSSLESS * np.ptp(points, axis=0))
+        if lossless and not isinstance(pipeline[-1], Pipeline):
+            return np.asarray(head.inverse_transform(centres)), groups
+    except Exception:  # each step that has no inverse says so in its own way
+        pass
     found = np.unique(groups[groups >= 0])
-    groups[groups >= 0] = np.searchsorted(found, groups[groups >= 0])
-    return group_means(view.points, view.counts, groups, np.arange(len(found)))
+    renumbered = np.where(groups >= 0, np.searchsorted(found, groups), -1)
+    return group_means(view.points, view.counts, renumbered, np.arange(len(found))), renumbered

@@ -1,12 +1,12 @@
 """Finding strategies by name. A file chooses only among code that the user has allowed."""
 
 import inspect
-import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,12 +15,26 @@ from ..game.protocols import Adversary, Defender
 from ..support.errors import InputError, explained, located, quoted, unknown
 from ..support.files import read_text
 from ..support.seeds import digest
-from .specs import KINDS, OPAQUE, PIPELINE, Spec, class_label, parameters, public_module, registered, revived
+from .specs import (
+    KINDS,
+    OBJECT,
+    OPAQUE,
+    OUTPUT,
+    PIPELINE,
+    Spec,
+    class_label,
+    names_in,
+    parameters,
+    public_module,
+    registered,
+    revived,
+    squeezed,
+)
 
 _SKLEARN = tuple(
     f"sklearn.{name}"
     for name in ("cluster", "mixture", "pipeline", "preprocessing", "decomposition", "impute",
-                 "random_projection", "kernel_approximation", "feature_selection", "manifold")
+                 "random_projection", "kernel_approximation", "feature_selection", "manifold", "compose")
 )  # fmt: skip
 
 
@@ -44,26 +58,26 @@ class Registry:
         """The plugins' strategies, by name."""
         classes = [cls for path, source in self.plugins for cls in _load_plugin(path, source)]
         found = {class_label(cls): cls for cls in classes if _plays(kind, cls)}
-        for name in found.keys() & registered(kind).keys():
+        for name in found.keys() & _installed(kind).keys():
             raise InputError(f"a plugin's {kind} is called {name!r}, as an installed one is; rename the class")
         return found
 
     def find(self, kind: str, use: Any) -> type:
         if not isinstance(use, str):
             raise InputError(f'each {kind} needs use = "NAME"; `advgame list` shows the names')
-        own = self.own("defender" if kind == "step" else kind)
+        own = self.own(kind)
         if ":" in use:
             mine = [cls for cls in own.values() if cls.__name__ == use.rpartition(":")[2]]
             return mine[0] if mine and not use.startswith("sklearn.") else self._import(kind, use)
-        installed = {} if kind == "step" else registered(kind)
+        installed = _installed(kind)
         for name, entry in installed.items():
-            if _squeezed(name) == _squeezed(use):
+            if squeezed(name) == squeezed(use):
                 return entry.load()
         for name, cls in own.items():
-            if _squeezed(use) in (_squeezed(name), _squeezed(cls.__name__)):
+            if squeezed(use) in (squeezed(name), squeezed(cls.__name__)):
                 return cls
-        peers = [f"sklearn.{name}" for name in _PEERS[kind]]
-        short = [peer for peer in peers if _squeezed(peer.partition(":")[2]) == _squeezed(use)]
+        peers = [f"sklearn.{name}" for name in _PEERS.get(kind, _PEERS["defender"])]
+        short = [peer for peer in peers if squeezed(peer.partition(":")[2]) == squeezed(use)]
         if short:
             raise InputError(f"unknown {kind} {quoted(use)}; did you mean {short[0]!r}?")
         error = unknown(kind, use, [*installed, *own, *peers])
@@ -99,40 +113,70 @@ class Registry:
         return module in _SKLEARN or any(f"{module}.".startswith(f"{name}.") for name in self.allowed)
 
     def build(self, kind: str, spec: Spec) -> Any:
-        """The strategy, or a pipeline's step, that a spec describes."""
+        """The strategy, or a pipeline's step, that a spec describes. The kind "part" may be a step or a defender."""
         if not isinstance(spec, dict):
             raise InputError(f'each {kind} must be a table with use = "NAME", not {quoted(spec)}')
+        if str(spec.get("use")).startswith(OBJECT):
+            return self.ready(spec["use"].removeprefix(OBJECT))
         cls = self.find(kind, spec.get("use"))
-        given = {key: value for key, value in spec.items() if key != "use"}
+        given = {key: value for key, value in spec.items() if key not in ("use", OUTPUT)}
         with located(spec["use"]):
             if "memory" in given:
                 raise InputError("the parameter 'memory' is refused, since it loads pickles; remove it")
             for key, value in given.items():
-                if value == OPAQUE:
-                    raise InputError(
-                        f"the parameter {key!r} was code, which a file cannot hold; supply the defender with "
-                        "advgame.replay(witness, defender=...)"
-                    )
                 if key not in parameters(cls) and not _takes_any(cls):
                     raise unknown("parameter", key, parameters(cls))
-                given[key] = revived(value, parameters(cls).get(key))
+                if (spec["use"], key) != (PIPELINE, "steps"):
+                    given[key] = self._parameter(key, value, parameters(cls).get(key))
             if spec["use"] == PIPELINE:
-                given["steps"] = self._steps(given.get("steps"))
+                given["steps"] = self._steps(given.get("steps"), kind)
             try:
                 player = cls(**given)
                 getattr(player, "_validate_params", lambda: None)()
-            except (TypeError, ValueError) as error:
+                if OUTPUT in spec:
+                    player.set_output(transform=spec[OUTPUT])
+            except (TypeError, ValueError, AttributeError) as error:
                 raise InputError(" ".join(str(error).split())) from None
         return player
 
-    def _steps(self, steps: Any) -> list[tuple[str, Any]]:
+    def ready(self, name: str) -> Any:
+        """A ready clusterer that a plugin's file holds."""
+        members = {key: value for path, source in self.plugins for key, value in _run_plugin(path, source).items()}
+        ready = {key: value for key, value in members.items() if _plays("defender", type(value))}
+        if not self.plugins:
+            raise InputError(
+                f"{quoted(name)} is an object in a file of the user's; if you trust it, give --plugin FILE.py"
+            )
+        if isinstance(members.get(name), type) and _plays("defender", members[name]):
+            return self.build("defender", {"use": name})
+        if name not in ready:
+            raise (
+                unknown("clusterer", name, ready)
+                if ready
+                else InputError(f"{quoted(name)} is no clusterer in that file")
+            )
+        return ready[name]
+
+    def _parameter(self, key: str, value: Any, default: Any) -> Any:
+        try:
+            value = revived(value, lambda inner: self.build("part", inner))
+        except InputError as error:
+            raise InputError(f"the parameter {key!r} {error}" if value == OPAQUE else f"{key}: {error}") from None
+        # TOML and JSON have no tuples.
+        if key in ("transformers", "transformer_list") and isinstance(value, list):
+            return [tuple(entry) if isinstance(entry, list) else entry for entry in value]
+        return tuple(value) if isinstance(value, list) and isinstance(default, tuple) else value
+
+    def _steps(self, steps: Any, kind: str) -> list[tuple[str, Any]]:
         if not isinstance(steps, list) or not steps:
             raise InputError('steps must list tables, such as { use = "sklearn.preprocessing:StandardScaler" }')
-        kinds = ["step"] * (len(steps) - 1) + ["defender"]
-        return [(f"step{i}", self.build(kind, step)) for i, (kind, step) in enumerate(zip(kinds, steps))]
+        built = [*(self.build("step", step) for step in steps[:-1]), self.build(kind, steps[-1])]
+        return [(f"step{i}", step) for i, step in enumerate(built)]
 
     def sized(self, spec: Spec, clusters: int | None) -> Spec:
         """The spec, with a scikit-learn clusterer's number of clusters set to K if it is left open."""
+        if str(spec.get("use")).startswith(OBJECT):
+            return spec
         cls = self.find("defender", spec.get("use"))
         if (
             spec["use"] == PIPELINE
@@ -148,15 +192,20 @@ class Registry:
 
     def code(self, kind: str, spec: Spec) -> list[str]:
         """What identifies the code behind a spec, so that edited code never reuses a stored result."""
-        cls = self.find(kind, spec.get("use"))
-        package = sys.modules[cls.__module__.partition(".")[0]]
-        marks = [cls.__module__, str(getattr(package, "__version__", ""))]  # a plugin's module is named by its hash
-        path = getattr(sys.modules[cls.__module__], "__file__", None)
-        if path and path.endswith(".py") and package.__name__ not in ("advgame", "sklearn"):
-            marks.append(digest(read_text(Path(path))))
-        steps = spec["steps"] if spec["use"] == PIPELINE else []
-        for i, step in enumerate(steps):
-            marks += self.code("defender" if i == len(steps) - 1 else "step", step)
+        marks = []
+        for use in names_in(spec):
+            if use.startswith(OBJECT):
+                marks += [digest(source) for _, source in self.plugins]
+                continue
+            cls = self.find("adversary" if kind == "adversary" else "part", use)
+            package = sys.modules[cls.__module__.partition(".")[0]]
+            marks += [
+                cls.__module__,
+                str(getattr(package, "__version__", "")),
+            ]  # a plugin's module is named by its hash
+            path = getattr(sys.modules[cls.__module__], "__file__", None)
+            if path and path.endswith(".py") and package.__name__ not in ("advgame", "sklearn"):
+                marks.append(digest(read_text(Path(path))))
         return marks
 
 
@@ -170,31 +219,42 @@ _PEERS = {
 
 
 @cache
-def _load_plugin(path: str, source: str) -> list[type]:
+def _run_plugin(path: str, source: str) -> dict[str, Any]:
+    import cloudpickle
+
     module = ModuleType(f"advgame_plugin_{digest(source)[:16]}")
     sys.modules[module.__name__] = module
+    cloudpickle.register_pickle_by_value(module)  # a search's helpers cannot import it
     try:
         exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path}: the plugin does not load ({explained(error)}); fix it") from None
-    classes = [m for m in vars(module).values() if isinstance(m, type) and m.__module__ == module.__name__]
-    if not any(_plays(kind, cls) for kind in KINDS for cls in classes):
+    return vars(module)
+
+
+def _load_plugin(path: str, source: str) -> list[type]:
+    members = _run_plugin(path, source)
+    classes = [m for m in members.values() if isinstance(m, type) and m.__module__ == members["__name__"]]
+    held = [*classes, *map(type, members.values())]
+    if not any(_plays(kind, cls) for kind in (*KINDS, "step") for cls in held):
         raise InputError(f"{path}: no class here has a defend or an attack method; add one")
     return classes
-
-
-def _squeezed(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name).casefold()
 
 
 def is_estimator(kind: str, cls: type) -> bool:
     """Whether this is a scikit-learn style clusterer, or for the kind "step", a transformer."""
     if not (hasattr(cls, "get_params") and hasattr(cls, "fit")):
         return False
+    if kind != "defender" and hasattr(cls, "fit_transform"):
+        return True
     if kind == "step":
-        return hasattr(cls, "fit_transform")
+        return False
     detects_outliers = any(base.__name__ == "OutlierMixin" for base in cls.__mro__)
     return hasattr(cls, "fit_predict") and not detects_outliers
+
+
+def _installed(kind: str) -> dict[str, EntryPoint]:
+    return {} if kind == "step" else registered("defender" if kind == "part" else kind)
 
 
 def _defends(cls: type) -> bool:
@@ -204,7 +264,7 @@ def _defends(cls: type) -> bool:
 def _plays(kind: str, cls: type) -> bool:
     if kind == "adversary":
         return issubclass(cls, Adversary)
-    return _defends(cls) or is_estimator(kind, cls)
+    return (kind != "step" and _defends(cls)) or is_estimator(kind, cls)
 
 
 def _takes_any(cls: type) -> bool:

@@ -1,12 +1,11 @@
 """The door to a game: whatever a user passes leaves here as a Defender or an Adversary."""
 
-from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Protocol, TypeAlias
 
 from ..game.board import Board
 from ..game.protocols import Adversary, Defender, Seeded, Selective
-from ..game.referee import Game
+from ..game.referee import Game, Keep
 from ..game.rules import Rules
 from ..support.errors import InputError, quoted, whole
 from ..support.seeds import derive
@@ -25,14 +24,16 @@ DefenderLike: TypeAlias = Defender | SklearnClusterer | str
 AdversaryLike: TypeAlias = Adversary | str
 
 
-def as_defender(player: DefenderLike) -> Defender:
+def as_defender(player: DefenderLike, for_table: bool = False) -> Defender:
+    """`for_table` is for an audit, which fits even one of our own estimators as a user would."""
     if isinstance(player, str):
         player = Registry().build("defender", {"use": player})
     if isinstance(player, type):
         raise InputError(f"pass an instance, {player.__name__}(), not the class")
-    if isinstance(player, Defender):
+    is_clusterer = is_estimator("defender", type(player))
+    if isinstance(player, Defender) and not (for_table and is_clusterer):
         return player
-    if not is_estimator("defender", type(player)):
+    if not is_clusterer:
         raise InputError(f"{type(player).__name__} is no defender: it needs defend(view), or fit_predict(X)")
     from .clusterer import Clusterer
 
@@ -67,7 +68,7 @@ def new_game(
     rules: Rules,
     seed: int,
     trial: int = 0,
-    keep: int | Iterable[int] | None = None,
+    keep: Keep = None,
 ) -> Game:
     """Seat the players, or raise InputError with the reason that they cannot meet."""
     seated = as_defender(defender)

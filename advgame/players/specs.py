@@ -2,17 +2,29 @@
 
 import inspect
 import math
+import re
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 import numpy as np
 
+from ..support.errors import InputError
+
 Spec = dict[str, Any]  # `use`, and the strategy's parameters
 
 KINDS = {"defender": "advgame.defenders", "adversary": "advgame.adversaries"}
 PIPELINE = "sklearn.pipeline:Pipeline"
 OPAQUE = {"supplied_by_user": True}  # stands for a parameter that is not plain data
+OBJECT = "object:"  # opens the name of a ready clusterer in a plugin's file
+OUTPUT = "set_output"  # the key for what a transformer's method of that name was told
+OUTPUT_CONFIG = "_sklearn_output_config"  # where scikit-learn keeps it; `clone` relies on that name too
+_TYPES = {
+    cls.__name__: cls
+    for cls in (bool, int, float, str, object, np.number, np.floating, np.integer, np.float32, np.float64, np.int8,
+                np.uint8, np.int32, np.int64)
+}  # fmt: skip
 
 
 @cache
@@ -55,10 +67,14 @@ def _unwrapped(player: object) -> Any:
     return player.estimator if isinstance(player, Adapter) else player
 
 
+def _steps(pipeline: Any) -> list[Any]:
+    return [step for _, step in pipeline.steps if hasattr(step, "fit")]
+
+
 def label_of(player: object) -> str:
     player = _unwrapped(player)
     if hasattr(player, "named_steps"):
-        return " | ".join(label_of(step) for _, step in player.steps if hasattr(step, "fit"))
+        return " | ".join(map(label_of, _steps(player)))
     return class_label(type(player))
 
 
@@ -68,8 +84,10 @@ def describe(player: object) -> Spec:
     cls: type = type(player)
     module = "plugin" if cls.__module__.startswith("advgame_plugin_") else public_module(cls)
     spec: Spec = {"use": _registered_name(cls) or f"{module}:{cls.__name__}"}
+    if output := getattr(player, OUTPUT_CONFIG, {}).get("transform"):
+        spec[OUTPUT] = output
     if spec["use"] == PIPELINE:
-        return spec | {"steps": [describe(step) for _, step in player.steps if hasattr(step, "fit")]}
+        return spec | {"steps": [describe(step) for step in _steps(player)]}
     for name, default in parameters(cls).items():
         value = getattr(player, name, inspect.Parameter.empty)
         if name != "memory" and repr(value) != repr(default):
@@ -77,9 +95,27 @@ def describe(player: object) -> Spec:
     return spec
 
 
+def names_in(spec: Any) -> Iterator[str]:
+    """Every strategy and class that a spec uses."""
+    if isinstance(spec, dict) and isinstance(spec.get("use"), str):
+        yield spec["use"]
+    for inner in spec.values() if isinstance(spec, dict) else spec if isinstance(spec, list) else ():
+        yield from names_in(inner)
+
+
+def may_change(spec: Spec) -> bool:
+    """Whether it uses one of our own defenders whose answer a later release may improve."""
+    ours = {squeezed(name) for name, entry in registered("defender").items() if entry.module.startswith("advgame.")}
+    return any(squeezed(use) in ours - {"topk"} or use.startswith("advgame.") for use in names_in(spec))
+
+
+def squeezed(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name).casefold()
+
+
 def plain_data(value: Any) -> Any:
     """A parameter as JSON can hold it, or a mark that it cannot."""
-    if isinstance(value, (np.ndarray, np.generic)):
+    if isinstance(value, (np.ndarray, np.generic)) or type(value).__name__.endswith("Index"):
         value = value.tolist()
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(value)}
@@ -87,17 +123,53 @@ def plain_data(value: Any) -> Any:
         return value
     if isinstance(value, (list, tuple)):
         items = [plain_data(item) for item in value]
-        if OPAQUE not in items:
-            return items
-    elif isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return OPAQUE if OPAQUE in items else items
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         entries = {key: plain_data(item) for key, item in value.items()}
-        if OPAQUE not in entries.values():
-            return entries
-    return OPAQUE
+        return OPAQUE if OPAQUE in entries.values() else entries
+    return _tagged(value)
 
 
-def revived(value: Any, default: Any) -> Any:
-    """Undo what TOML and JSON do to a parameter: they have no tuples, and JSON has no infinity."""
-    if value in ({"float": "inf"}, {"float": "-inf"}, {"float": "nan"}):
-        return float(value["float"])
-    return tuple(value) if isinstance(value, list) and isinstance(default, tuple) else value
+def _tagged(value: Any) -> Any:
+    """The few objects that pipelines commonly hold, none of which is a user's code."""
+    if isinstance(value, type):
+        return {"type": value.__name__} if value in _TYPES.values() else OPAQUE
+    if isinstance(value, np.ufunc) and value in [
+        member for member in vars(np).values() if isinstance(member, np.ufunc)
+    ]:
+        return {"ufunc": value.__name__}
+    if isinstance(value, slice):
+        return {"slice": plain_data([value.start, value.stop, value.step])}
+    if (public_module(type(value)), type(value).__name__) == ("sklearn.compose", "make_column_selector"):
+        return {"column_selector": plain_data(vars(value))}
+    return describe(value) if hasattr(value, "get_params") else OPAQUE
+
+
+def revived(value: Any, build: Callable[[Spec], Any]) -> Any:
+    """Undo `plain_data`. `build` makes an estimator that stands among the parameters, if it is allowed."""
+    if isinstance(value, list):
+        return [revived(item, build) for item in value]
+    if not isinstance(value, dict):
+        return value
+    match value:
+        case {"supplied_by_user": True}:
+            raise InputError(
+                "was code, which a file cannot hold; supply the defender with advgame.replay(witness, defender=...)"
+            )
+        case {"use": _}:
+            return build(value)
+        case {"float": "inf" | "-inf" | "nan" as word}:
+            return float(word)
+        case {"type": str(name)} if name in _TYPES:
+            return _TYPES[name]
+        case {"ufunc": str(name)} if isinstance(vars(np).get(name), np.ufunc):
+            return vars(np)[name]
+        case {"slice": [start, stop, step]}:
+            return slice(start, stop, step)
+        case {"column_selector": {"pattern": pattern, "dtype_include": include, "dtype_exclude": exclude}}:
+            from sklearn.compose import make_column_selector
+
+            return make_column_selector(
+                pattern, dtype_include=revived(include, build), dtype_exclude=revived(exclude, build)
+            )
+    return {key: revived(item, build) for key, item in value.items()}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..game.judge import nearest_centres
 from ..game.protocols import Labeller, View
 from ..support.arrays import Floats, Ints, frozen, merge_rows
 from ..support.errors import InputError, explained
@@ -34,9 +35,7 @@ def own_labels(
         if isinstance(defender, Labeller):
             groups = defender.label_rows(view)
         else:
-            from scipy.spatial import KDTree
-
-            groups = KDTree(np.reshape(defender.defend(view), (-1, rows.shape[1]))).query(rows)[1]
+            groups = nearest_centres(rows, np.reshape(defender.defend(view), (-1, rows.shape[1])))
     except Exception as error:
         raise InputError(f"the clusterer fails on the clean data ({explained(error)})") from error
     if groups.max() < 0:

@@ -1,188 +1,163 @@
 """A board before and after a move."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..game.board import Board, item_name
-from ..game.move import apply, untouched
-from ..game.overpower import largest
+from ..game.board import Board
+from ..game.move import untouched
 from ..search.witness import Witness
-from ..support.arrays import Floats, find_rows
-from ..support.words import count
+from ..support.arrays import Floats, Ints
+from ..support.words import VERBS, count
+from .bars import draw_bars
 from .style import COLOURS, GREY, MARKERS, MOVED, canvas, short, styled
 
-_MOST_POINTS = 3000
-_FEWEST_MOVED = 200
-_MOST_BARS = 16
+_MOST_POINTS = 3000  # more only blacken the picture
+_FEWEST_MOVED = 200  # are drawn, however small their share
+_MOST_NAMED = 10  # groups in the legend
+_RASTERISED = 1200  # dots, past which an SVG grows larger than a picture of it
+_NEAR = 1.0  # spans of the clean data; a point farther off would shrink the clusters to a dot
 _CLUSTER_COLOURS = COLOURS[:5]
 
 
-def before_and_after(witness: Witness, listed: Floats | None = None) -> Figure:
-    """The moved points are marked, and so are the `listed` centres if they are given."""
+class Colouring(NamedTuple):
+    """Each row's group before and after the move, or -1, and the groups' names."""
+
+    before: Ints
+    after: Ints
+    names: Sequence[str]
+
+
+def before_and_after(witness: Witness, listed: Floats | None = None, colouring: Colouring | None = None) -> Figure:
+    """The moved points are marked, and so are the `listed` centres. Rows are coloured by the truth, by default."""
+    board = witness.board
     with styled():
-        figure = canvas(9, 4)
-        before, after = figure.subplots(1, 2, sharey=witness.board.histogram or witness.board.points.shape[1] == 1)
-        (_bars if witness.board.histogram else _scatter)(before, after, witness, listed)
-        before.set_title("Before")
-        verb = {"replace": "replaced", "add": "added", "remove": "removed"}[witness.rules.threat]
-        after.set_title(
-            f"After {count(witness.move.cost, 'point')} {verb}: {witness.survivors} of {witness.board.clusters} survive"
-        )
+        figure = canvas(9, 4.2)
+        before, after = figure.subplots(1, 2, sharex=True, sharey=True)
+        if board.histogram:
+            draw_bars(before, after, witness, listed)
+        else:
+            truth = Colouring(board.labels, board.labels, [board.name(k) for k in range(board.clusters)])
+            _Scatter(before, after, witness).draw(colouring or truth, listed)
+        survive = f"{witness.survivors} of {board.clusters} survive"
+        if witness.move.cost:
+            before.set_title("Before")
+            after.set_title(f"After {count(witness.move.cost, 'point')} {VERBS[witness.rules.threat]}: {survive}")
+        else:
+            before.set_title("The truth")
+            after.set_title(f"The defender's answer, with no attack: {survive}")
+        # Each label opens with a space, or Matplotlib would hide a user's name that opens with an underscore.
         entries = {
             label: handle for axes in (before, after) for handle, label in zip(*axes.get_legend_handles_labels())
         }
-        figure.legend(entries.values(), [label[1:] for label in entries], loc="outside lower center", ncols=4)
+        figure.legend(entries.values(), [label[1:] for label in entries], loc="outside lower center", ncols=5)
         return figure
 
 
-def _bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None) -> None:
-    board, move = witness.board, witness.move
-    data = apply(board, move)
-    touched = [board.points[move.rows, 0]] if move.rows is not None else []
-    touched += [move.points[:, 0]] if move.points is not None else []
-    wanted = np.concatenate(
-        [*(part[: _MOST_BARS // 2] for part in touched), board.points[largest(board.counts, _MOST_BARS), 0]]
-    )
-    places = np.array(list(dict.fromkeys(wanted.tolist()))[:_MOST_BARS])
-    old_rows, new_rows = find_rows(board.points, places[:, None]), find_rows(data.points, places[:, None])
-    old, new = (np.where(old_rows >= 0, board.counts[old_rows], 0), np.where(new_rows >= 0, data.counts[new_rows], 0))
-    order = np.argsort(-old, kind="stable")
-    places, old, new, true = (
-        places[order],
-        old[order],
-        new[order],
-        ((old_rows >= 0) & (board.labels[old_rows] >= 0))[order],
-    )
-    x, kept = np.arange(len(places)), np.minimum(old, new)
-    for axes, heights in ((before, old), (after, kept)):
-        for mask, tint, label in ((true, COLOURS[0], " true cluster"), (~true, GREY, " other item")):
-            if heights[mask].any():
-                axes.bar(x[mask], heights[mask], color=tint, label=label)
-        axes.set_xticks(x, [short(item_name(board, place), 14) for place in places], rotation=45, ha="right")
-        axes.set_xlim(-0.7, len(x) - 0.3)
-    if (old > kept).any():
-        after.bar(
-            x[old > kept],
-            (old - kept)[old > kept],
-            bottom=kept[old > kept],
-            fill=False,
-            edgecolor=MOVED,
-            linestyle="--",
-            label=" taken",
-        )
-    if (new > kept).any():
-        after.bar(
-            x[new > kept],
-            (new - kept)[new > kept],
-            bottom=kept[new > kept],
-            color=MOVED,
-            edgecolor=MOVED,
-            label=" placed",
-        )
-    for i in np.flatnonzero(old != new):
-        after.annotate(
-            f"{new[i] - old[i]:+,}",
-            (i, max(old[i], new[i])),
-            (0, 2),
-            textcoords="offset points",
-            ha="center",
-            fontsize=8,
-        )
-    before.set_ylim(0, 1.1 * max(old.max(), new.max()))
-    before.set_ylabel("count")
-    if len(board.counts) > len(places):
-        before.set_xlabel(f"the changed and the largest of {len(board.counts):,} items")
+class _Scatter:
+    def __init__(self, before: Axes, after: Axes, witness: Witness) -> None:
+        self.before, self.after, self.board, self.move = before, after, witness.board, witness.move
+        self.rng, self.present = np.random.default_rng(0), np.flatnonzero(self.board.counts)
+        self.rows = self.present
+        if len(self.rows) > _MOST_POINTS:
+            self.rows = np.sort(self.rng.choice(self.present, _MOST_POINTS, replace=False))
+        self.project, self.axis_names, on_a_line = _projection(self.board, self.rows)
+        self.jitter = 1.0 if on_a_line else 0.0
+        self.lift = np.column_stack([np.zeros(len(self.board.counts)), self._heights(len(self.board.counts))])
+        self.clean = self._place(self.rows)
+
+    def _heights(self, n: int) -> Floats:
+        return self.rng.uniform(-1, 1, n) * self.jitter
+
+    def _place(self, rows: Ints) -> Floats:
+        return self.project(self.board.points[rows]) + self.lift[rows]
+
+    def draw(self, colouring: Colouring, listed: Floats | None) -> None:
+        board, move = self.board, self.move
+        left = untouched(board, move)[self.rows] > 0
+        self._groups(self.before, self.clean, colouring.before[self.rows], colouring.names)
+        self._groups(self.after, self.clean[left], colouring.after[self.rows][left], colouring.names)
+        # Moved points are sampled like the rest, so that they look their true share, but a few are always drawn.
+        drawn = max(len(move.counts) * len(self.rows) // len(self.present), _FEWEST_MOVED)
+        entries = self.rng.permutation(len(move.counts))[:drawn]
+        if move.rows is not None and len(entries):
+            _dots(
+                self.before, self._place(move.rows[entries]), s=34, facecolors="none", edgecolors=MOVED, label=" taken"
+            )
+        placed = self.project(move.points[entries]) if move.points is not None and len(entries) else self.clean[:0]
+        placed[:, 1] += self._heights(len(placed))
+        centres = self.clean[:0] if listed is None or not len(listed) else self.project(listed)
+        window = self._window(np.vstack([placed, centres]))
+        self._mark(placed, window, label=" placed", s=60, marker="x", color=MOVED, linewidths=2)
+        self._mark(centres, window, label=" listed centre", s=90, marker="D", facecolors="none", edgecolors="black")
+        for axes in (self.before, self.after):
+            if listed is not None:
+                _dots(axes, self.project(board.centres), s=70, marker="+", color="black", label=" true centre")
+            axes.set_xlabel(self.axis_names[0])
+            axes.margins(0.08)
+        self.before.set_ylabel(self.axis_names[1])
+        if self.jitter:
+            self.before.set_yticks([])
+        if len(self.rows) < len(self.present):
+            self.before.set_xlabel(f"{self.axis_names[0]} ({len(self.rows):,} of {len(self.present):,} rows drawn)")
+
+    def _groups(self, axes: Axes, places: Floats, groups: Ints, names: Sequence[str]) -> None:
+        colours = len(_CLUSTER_COLOURS)
+        for k in np.unique(groups).tolist():
+            _dots(
+                axes,
+                places[groups == k],
+                s=12,
+                alpha=0.6,
+                linewidths=0,
+                color=GREY if k < 0 else _CLUSTER_COLOURS[k % colours],
+                marker=MARKERS[max(k, 0) // colours % len(MARKERS)],
+                rasterized=len(self.rows) > _RASTERISED,
+                label=" " + short("background" if k < 0 else names[k], 22) if k < _MOST_NAMED else None,
+            )
+
+    def _window(self, others: Floats) -> tuple[Floats, Floats]:
+        """The corners of a box a little larger than the clean data and whatever lies near it."""
+        low, high = self.clean.min(axis=0), self.clean.max(axis=0)
+        span = np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
+        near = others[(others == others.clip(low - _NEAR * span, high + _NEAR * span)).all(axis=1)]
+        shown = np.vstack([self.clean, near])
+        return shown.min(axis=0) - 0.2 * span, shown.max(axis=0) + 0.2 * span
+
+    def _mark(self, points: Floats, window: tuple[Floats, Floats], **look: Any) -> None:
+        if not len(points):
+            return
+        near = points.clip(*window)
+        _dots(self.after, near, **look)
+        for spot in np.unique(near[(near != points).any(axis=1)], axis=0)[:1]:
+            self.after.annotate("far off", spot, (0, 8), textcoords="offset points", ha="center", fontsize=8)
 
 
-def _projection(board: Board, rows: np.ndarray) -> tuple[Callable[[Floats], Floats], list[str]]:
-    d = board.points.shape[1]
-    names = [short(name) for name in board.columns or [f"x{j + 1}" for j in range(d)]]
+def _projection(board: Board, rows: Ints) -> tuple[Callable[[Floats], Floats], list[str], bool]:
+    """A map onto two axes, their names, and whether the data is really on a line. Categories are not drawn."""
+    columns = list(range(board.points.shape[1]))
+    if board.codec:
+        columns = [j for j, column in enumerate(board.codec.columns) if column.levels is None] or columns
+    d = len(columns)
     if d <= 2:
-        return (lambda points: np.pad(points, ((0, 0), (0, 2 - d)))), [*names, "(spread out to be seen)"]
-    spread = np.sqrt(np.einsum("kjj->j", board.covariances) / board.clusters)
-    spread = np.where(spread > 0, spread, np.maximum(np.ptp(board.points[rows], axis=0), 1e-100))
-    mean = board.points[rows].mean(axis=0)
-    scaled = (board.points[rows] - mean) / spread
-    axes = np.linalg.eigh(scaled.T @ scaled)[1][:, :-3:-1]
-    return (lambda points: ((points - mean) / spread).clip(-1e150, 1e150) @ axes), [
-        f"principal axis {j} of {d}" for j in (1, 2)
-    ]
-
-
-def _dots(axes: Axes, points: Floats, **look: object) -> None:
-    axes.scatter(points[:, 0], points[:, 1], **cast(Any, look))
-
-
-def _scatter(before: Axes, after: Axes, witness: Witness, listed: Floats | None) -> None:
-    board, move = witness.board, witness.move
-    rng, present = np.random.default_rng(0), np.flatnonzero(board.counts)
-    rows = present if len(present) <= _MOST_POINTS else np.sort(rng.choice(present, _MOST_POINTS, replace=False))
-    project, names = _projection(board, rows)
-    line = board.points.shape[1] == 1
-    lift = np.column_stack([np.zeros(len(board.counts)), rng.uniform(-1, 1, len(board.counts)) * line])
-    clean, left = project(board.points[rows]) + lift[rows], untouched(board, move)[rows] > 0
-    for k in range(-1, board.clusters):
-        mine, named = board.labels[rows] == k, k < 8
-        look = {
-            "color": GREY if k < 0 else _CLUSTER_COLOURS[k % 5],
-            "marker": MARKERS[max(k, 0) // 5 % 5],
-            "linewidths": 0,
-        }
-        for axes, shown in ((before, mine), (after, mine & left)):
-            if shown.any():
-                label = " " + short("background" if k < 0 else board.name(k), 22)
-                _dots(
-                    axes,
-                    clean[shown],
-                    s=12,
-                    alpha=0.6,
-                    rasterized=len(rows) > 1200,
-                    label=label if named else None,
-                    **look,
-                )
-    low, high = clean.min(axis=0), clean.max(axis=0)
-    span = np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
-    # Moved points are sampled like the rest, so that they look their true share, but a few are always drawn.
-    entries = rng.permutation(len(move.counts))[: max(len(move.counts) * len(rows) // len(present), _FEWEST_MOVED)]
-    if move.rows is not None and len(move.rows):
-        taken = move.rows[entries]
-        _dots(
-            before,
-            project(board.points[taken]) + lift[taken],
-            s=34,
-            facecolors="none",
-            edgecolors=MOVED,
-            label=" taken",
+        names = [short(board.columns[j] if board.columns else f"x{j + 1}") for j in columns]
+        return (
+            (lambda points: np.pad(points[:, columns], ((0, 0), (0, 2 - d)))),
+            [*names, "(spread out to be seen)"],
+            d == 1,
         )
+    sample = board.points[rows][:, columns]
+    spread = np.sqrt(np.einsum("kjj->j", board.covariances)[columns] / board.clusters)
+    spread = np.maximum(spread, np.maximum(sample.std(axis=0) / 10, 1e-100))  # or one column would take both axes
+    mean = sample.mean(axis=0)
+    scaled = (sample - mean) / spread
+    axes = np.linalg.eigh(scaled.T @ scaled)[1][:, :-3:-1]
+    names = [f"principal axis {j} of {d}" for j in (1, 2)]
+    return (lambda points: ((points[:, columns] - mean) / spread).clip(-1e150, 1e150) @ axes), names, False
 
-    placed = project(move.points[entries]) if move.points is not None and len(entries) else clean[:0]
-    placed[:, 1] += rng.uniform(-1, 1, len(placed)) * line
-    centres = clean[:0] if listed is None or not len(listed) else project(listed)
-    drawn = np.vstack([clean, placed, centres])
-    drawn = drawn[(drawn == drawn.clip(low - 2.5 * span, high + 2.5 * span)).all(axis=1)]
 
-    def mark(points: Floats, label: str, **look: object) -> None:
-        """A far point would shrink the clusters to a dot, so it is drawn just beyond all the others."""
-        near = points.clip(drawn.min(axis=0) - 0.3 * span, drawn.max(axis=0) + 0.3 * span)
-        far = (near != points).any(axis=1)
-        _dots(after, near, label=label, **look)
-        for spot in np.unique(near[far], axis=0)[:3]:
-            after.annotate("far off", spot, (0, 7), textcoords="offset points", ha="center", fontsize=8)
-
-    if len(placed):
-        mark(placed, " placed", s=30, marker="x", color=MOVED)
-    for axes in (before, after):
-        _dots(axes, project(board.centres), s=70, marker="+", color="black", label=" true centre")
-        axes.set_xlabel(names[0])
-        axes.margins(0.1)
-    if len(centres):
-        mark(centres, " listed centre", s=90, marker="D", facecolors="none", edgecolors="black")
-    before.set_ylabel(names[1])
-    if line:
-        before.set_yticks([])
-    if len(rows) < len(present):
-        before.set_xlabel(f"{names[0]} ({len(rows):,} of {len(present):,} rows drawn)")
+def _dots(axes: Axes, points: Floats, **look: Any) -> None:
+    axes.scatter(points[:, 0], points[:, 1], **look)

@@ -16,6 +16,7 @@ from ..players.specs import Spec, label_of, parameters, plain_data
 from ..support import limits
 from ..support.documents import convert
 from ..support.errors import InputError, located, quoted, unknown, whole
+from ..support.words import distinct
 from .schema import Data, RulesTable, Scenario
 from .sources import Source, source_of
 
@@ -54,7 +55,7 @@ def settings_of(scenario: Scenario, folder: Path, registry: Registry) -> list[Se
     limits.require(min(cells, 10**18), limits.SETTINGS, "settings in one sweep", "vary fewer values")
     pairs = max(len(scenario.defenders), 1) * max(len(scenario.adversaries), 1)
     limits.require(cells * pairs * scenario.trials, limits.MATCHES, "matches", "use fewer trials or values")
-    names = _distinct([data.name or data.dataset or Path(data.file or "board").name for data in scenario.data])
+    names = distinct([data.name or data.dataset or Path(data.file or "board").name for data in scenario.data])
     settings = []
     for name, data in zip(names, scenario.data):
         sources: dict[str, Source] = {}
@@ -156,7 +157,7 @@ def _players(
         ", ".join(f"{key}={quoted(value)}" for key, value in spec.items() if key not in ("use", "steps"))
         for spec in specs
     ]
-    names = _distinct(
+    names = distinct(
         [
             f"{n} ({tag})" if names.count(n) > 1 and tag and "name" not in e else n
             for n, tag, e in zip(names, tags, entries)
@@ -188,12 +189,3 @@ def _players(
 
 def _stored(spec: Spec) -> Spec:
     return {key: plain_data(value) for key, value in spec.items()}
-
-
-def _distinct(names: list[str]) -> list[str]:
-    result: list[str] = []
-    for name in names:
-        result.append(
-            next(n for i in range(1, len(names) + 2) if (n := name if i == 1 else f"{name} {i}") not in result)
-        )
-    return result

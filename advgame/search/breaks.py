@@ -2,23 +2,29 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Unpack
 
+import numpy as np
+
 from ..game.board import Board
-from ..game.goal import Goal
+from ..game.evidence import Evidence, cut_short, evidence_for, hired, is_unreachable, why_cut_short
+from ..game.goal import Goal, Listing, Target
 from ..game.protocols import Adversary, Searcher
 from ..game.referee import FRESH_SEEDS, Game
 from ..game.round import Round
-from ..game.rules import RULES_DOC, RuleKeywords, rules_from
+from ..game.rules import RULES_DOC, RuleKeywords, rules_from, stored_rules
 from ..players.seating import AdversaryLike, DefenderLike, as_adversary, new_game
 from ..players.specs import describe, label_of
-from ..support import limits, words
+from ..support import limits
 from ..support.docstrings import documented
 from ..support.errors import IllegalMove, InputError, StrategyError, explained, whole
 from .budgets import search_budgets
+from .progress import shown
+from .verdict import Verdict
 from .witness import Witness
 
+MOST_NAMED = 20  # lost clusters in a sentence or a row of results; the witness gives them all
 _PLAYERS_DOC = """
 board : Board
 defender : Defender, scikit-learn clusterer or str
@@ -59,6 +65,10 @@ class Break:
     round : Round or None
     witness : Witness or None
         What anyone needs to replay it.
+    lower_bound : int or None
+        No smaller budget can break it, whatever the move. None where nothing is proved.
+    cut_short : bool
+        Whether time ran out, or Ctrl-C ended the search. The budget is then only the best so far.
 
     Examples
     --------
@@ -77,6 +87,8 @@ class Break:
     summary: str
     round: Round | None = field(repr=False)
     witness: Witness | None = field(repr=False)
+    lower_bound: int | None = field(default=None, kw_only=True)
+    cut_short: bool = field(default=False, kw_only=True)
 
     @property
     def share(self) -> float | None:
@@ -137,14 +149,19 @@ def breaking_budget(
     *,
     keep: int | None = None,
     seed: int = 0,
+    workers: int = 1,
     **rules: Unpack[RuleKeywords],
 ) -> Break:
     """Search for the smallest budget that breaks a defender.
+
+    A terminal or a notebook shows its progress. Ctrl-C ends it, and gives the best break so far.
 
     Parameters
     ----------
     {players}
     {keywords}
+    workers : int, default 1
+        Processes to search with. The result is the same for any number.
     {rules}
 
     Returns
@@ -160,8 +177,9 @@ def breaking_budget(
     if keep is None:
         keep = board.clusters if isinstance(board, Board) else 1
     game = new_game(board, defender, attacker, rules_from(rules), seed, keep=whole("keep", keep, 1))
-    search(game, attacker)
-    return conclude(game, game.goals[0], label_of(game.defender), label_of(attacker))
+    with hired(whole("workers", workers, 1, limits.WORKERS)) as helpers, shown(game, helpers):
+        search(game, attacker)
+        return conclude(game, game.goals[0], label_of(game.defender), label_of(attacker))
 
 
 @contextmanager
@@ -181,21 +199,27 @@ def play_round(game: Game, adversary: Adversary, budget: int) -> Round:
         return game.play(adversary.attack(game, budget), budget) if budget else game.clean
 
 
+INTERRUPTED = "it was interrupted"
+
+
 def search(game: Game, adversary: Adversary) -> None:
-    """Let the adversary look for breaks. The game keeps the cheapest that it sees."""
+    """Let the adversary look for breaks. The game keeps the cheapest that it sees, even after Ctrl-C."""
     with _blaming(adversary):
         if all(goal.met(game.clean) for goal in game.goals):
             return
-        if isinstance(adversary, Searcher):
-            adversary.search(game)
-        else:
-            search_budgets(game, adversary)
+        try:
+            if isinstance(adversary, Searcher):
+                adversary.search(game)
+            else:
+                search_budgets(game, adversary)
+        except KeyboardInterrupt:
+            cut_short(game, INTERRUPTED)
 
 
 def witness_of(game: Game, played: Round, goal: Goal, defender: str, adversary: str) -> Witness:
     return Witness(
         board=game.board,
-        rules=game.rules,
+        rules=replace(game.rules, target=goal.name) if isinstance(goal, Target) else game.rules,
         defender=describe(game.defender),
         seed=game.seed,
         eta=played.eta,
@@ -209,32 +233,67 @@ def witness_of(game: Game, played: Round, goal: Goal, defender: str, adversary: 
     )
 
 
-def conclude(game: Game, goal: Goal, defender: str, adversary: str) -> Break:
+def last_checks(game: Game, goal: Goal) -> Evidence:
+    """Try the best break on fresh seeds. Ctrl-C during that loses it no more than during the search."""
+    try:
+        return evidence_for(game, goal)
+    except KeyboardInterrupt:
+        cut_short(game, INTERRUPTED)
+        return evidence_for(game, goal)
+
+
+def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evidence | None = None) -> Break:
     """Report the game's cheapest break, with what makes the figure unreliable."""
-    played, limit, board = game.best(goal), game.limit(goal), game.board
+    found = found or last_checks(game, goal)
+    played, limit, board = found.best, game.limit(goal), game.board
     budget = None if played is None else played.budget
-    exact = game.solved and budget == limit
-    warnings, rate = [], None
-    if played is None:
-        warnings.append("no break was found, which does not show that none exists")
-    elif budget == 0:
-        warnings.append("the defender fails on clean data, so no attack was needed")
-    else:
-        if played.crash:
-            warnings.append(f"the move crashed the defender ({played.crash})")
-        rate = game.rate(played, goal)
-        if rate is not None and rate < 1:
-            warnings.append(f"the break holds on {rate * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds of the defender")
+    exact = (game.solved and budget == limit) or is_unreachable(game, goal)
+    lower_bound = budget if exact else None
+    stopped = None if exact else why_cut_short(game)
     witness = None if played is None else witness_of(game, played, goal, defender, adversary)
+    fallen = np.flatnonzero(~played.alive) if played else ()
+    verdict = Verdict(
+        defender=defender,
+        budget=budget,
+        exact=exact,
+        keep=goal.keep,
+        clusters=board.clusters,
+        points=board.total,
+        rules=stored_rules(witness.rules if witness else game.rules),
+        fallen=len(fallen),
+        lost=[board.name(int(k)) for k in fallen[:MOST_NAMED]],
+        lower_bound=lower_bound,
+        cut_short=bool(stopped),
+    )
     return Break(
         budget=budget,
         exact=exact,
         limit=limit,
         keep=goal.keep,
         attack=witness.attack if witness and budget else None,
-        rate=rate,
-        warnings=tuple(warnings),
-        summary=words.verdict(defender, budget, exact, goal.keep, board.clusters, board.total, game.rules.threat),
+        rate=found.rate,
+        warnings=tuple(_warnings(found, goal, exact, stopped)),
+        summary=str(verdict),
         round=played,
         witness=witness,
+        lower_bound=lower_bound,
+        cut_short=bool(stopped),
     )
+
+
+def _warnings(found: Evidence, goal: Goal, exact: bool, stopped: str | None) -> Iterator[str]:
+    played = found.best
+    if stopped:
+        yield f"the search was cut short, since {stopped}"
+    if played is None:
+        if not exact:
+            yield "no break was found, which does not show that none exists"
+    elif played.budget == 0:
+        if not isinstance(goal, Listing):
+            yield "the defender fails on clean data, so no attack was needed"
+    elif played.crash:
+        yield f"the move crashed the defender ({played.crash})"
+    if found.untried:
+        yield "the break was not tried on fresh seeds of the defender, for want of effort or time"
+    elif found.rate is not None and found.rate < 1:
+        yield f"the break holds on {found.rate * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds of the defender"

@@ -21,11 +21,11 @@ def ceiling(game: Game) -> int:
     return min(2 * max(total, game.limit(game.goals[-1])), limits.BUDGET)
 
 
-def search_budgets(game: Game, adversary: Adversary, attack: str = "") -> None:
+def search_budgets(game: Game, adversary: Adversary, attack: str = "", cheaper_only: bool = False) -> None:
     """Play `adversary` at rising budgets until it meets each goal of `game`, then look below each first win.
 
-    The rounds are named `attack`. The path depends on this adversary's rounds alone, so it is the same alone
-    and inside an ensemble. It returns nothing: the game keeps the wins.
+    The rounds are named `attack`. With `cheaper_only`, it stays below the game's best break so far. It returns
+    nothing: the game keeps the wins.
     """
     tried = _Tried(game, adversary, attack)
     top = ceiling(game)
@@ -35,7 +35,10 @@ def search_budgets(game: Game, adversary: Adversary, attack: str = "") -> None:
         budget = budget + 1 if budget < _EVERY else budget * 3 // 2
     for goal in game.goals:
         at_the_limit = {min(game.limit(goal) + extra, top) for extra in (0, 1)}
-        if not goal.met(game.clean) and any(tried.wins(budget, goal) for budget in sorted(rising | at_the_limit)):
+        budgets = rising | at_the_limit
+        if cheaper_only and (best := game.best(goal)):
+            budgets = {min(budget, max(best.budget - 1, 0)) for budget in budgets}
+        if not goal.met(game.clean) and any(tried.wins(budget, goal) for budget in sorted(budgets)):
             _look_below(tried, goal)
 
 
@@ -51,10 +54,10 @@ class _Tried:
         if budget not in self.rounds:
             played = game.play(self.adversary.attack(game, budget), budget, self.attack)
             self.rounds[budget].append(played)
-            if 0 < played.spent < budget and game.goals[0].met(played):
+            if 0 < played.spent < budget and any(goal.met(played) for goal in game.goals):
                 # Eta changes with the budget, so the move must win again at its own cost.
                 self.rounds[played.spent].append(game.play(played.move, attack=played.attack))
-        return any(map(goal.met, self.rounds[budget]))
+        return any(game.wins(played, goal) for played in self.rounds[budget])
 
 
 def _look_below(tried: _Tried, goal: Goal) -> None:

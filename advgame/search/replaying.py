@@ -1,17 +1,26 @@
 """Putting a witness's claims to the referee."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..game.goal import Goal
+import numpy as np
+
+from ..game.board import Board
+from ..game.goal import Goal, Listing, Target
 from ..game.referee import Game
 from ..game.round import Round
+from ..game.rules import Rules, UnforgivingRules, stored_rules
 from ..players.registry import Registry
 from ..players.seating import DefenderLike, admit, as_defender
+from ..players.specs import label_of, may_change
 from ..support import words
 from ..support.errors import StrategyError, located
+from ..version import VERSION
 from .witness import Witness, damage
+
+_SAME = 1e-4  # standard deviations; another machine's sums differ by far less
+_ROUNDING = 1e-9  # of a coordinate, for a column without spread
 
 
 @dataclass(frozen=True)
@@ -76,21 +85,88 @@ def replay(
         with located(path):
             return replay(witness, defender=defender, plugins=plugins, allow=allow)
     board = witness.board
-    player = as_defender(defender or Registry.of(plugins, allow).build("defender", witness.defender))
+    built = Registry.of(plugins, allow).build("defender", witness.defender) if defender is None else defender
+    player = as_defender(built, for_table=board.codec is not None)
     game = Game(board, player, witness.rules, witness.seed, board.clusters)
     admit(player, game)
-    if fault := damage(witness):
+    if fault := damage(witness) or _impossible_claim(witness, game):
         return Replay(False, fault)
     try:
         played = game.play(witness.move, witness.budget)
     except StrategyError as error:
         return Replay(False, str(error))
-    outcome = (
-        f"a move of {words.count(played.spent, 'point')} leaves {witness.defender_name} "
-        f"{played.survivors:,} of {words.count(board.clusters, 'cluster')}"
-    )
+    goal = replace(game.goals[0], keep=witness.keep)
+    outcome = _outcome(played, goal, label_of(player))
+    objection = _objection(witness, played, goal)
+    if objection:
+        outcome += f", and {objection}"
+    return Replay(not objection, "; ".join([outcome, *_remarks(witness, played, goal, label_of(player))]), played)
+
+
+def _impossible_claim(witness: Witness, game: Game) -> str | None:
+    clusters = witness.board.clusters
+    if not 1 <= witness.keep <= clusters or (type(game.goals[0]) is not Goal and witness.keep != clusters):
+        return f"it claims a keep of {witness.keep:,}, which does not fit its {words.count(clusters, 'cluster')}"
+    return None
+
+
+def _outcome(played: Round, goal: Goal, defender: str) -> str:
+    move = f"a move of {words.count(played.spent, 'point')}"
+    if isinstance(goal, Listing):
+        side = "on" if goal.met(played) == goal.listed else "off"
+        return f"{move} leaves {words.quote(goal.name)} {side} {defender}'s list"
+    outcome = f"{move} leaves {defender} {played.survivors:,} of {words.count(played.board.clusters, 'cluster')}"
+    return f"{outcome}, by a crash ({played.crash})" if played.crash else outcome
+
+
+def _objection(witness: Witness, played: Round, goal: Goal) -> str | None:
+    """The first of the witness's claims that the replay contradicts."""
     if played.eta != witness.eta:
-        return Replay(False, f"its eta is {witness.eta:g}, but the rules give {played.eta:g}", played)
-    if not Goal(witness.keep).met(played):
-        return Replay(False, f"{outcome}, and the claim is fewer than {witness.keep:,}", played)
-    return Replay(True, outcome + (f", by a crash ({played.crash})" if played.crash else ""), played)
+        return f"its eta is {witness.eta:g}, but the rules give {played.eta:g}"
+    if not goal.met(played):
+        if isinstance(goal, Target):
+            return f"the claim is that {words.quote(goal.name)} is lost"
+        return "the claim is the opposite" if isinstance(goal, Listing) else f"the claim is fewer than {witness.keep:,}"
+    if played.survivors != witness.survivors and not (_is_dated(witness) and witness.survivors < witness.keep):
+        return f"the claim is {witness.survivors:,}"
+    return None
+
+
+def _is_dated(witness: Witness) -> bool:
+    """Whether its defender may have changed since it was written."""
+    return witness.version != VERSION and may_change(witness.defender)
+
+
+def _remarks(witness: Witness, played: Round, goal: Goal, defender: str) -> Iterator[str]:
+    """What a reader must know before trusting the verdict."""
+    if witness.version != VERSION and (not goal.met(played) or played.survivors != witness.survivors):
+        written = f"advgame {words.plain(witness.version, 20)} wrote it, with {witness.survivors:,} surviving"
+        yield f"{written}, and this is {VERSION}, whose defender may answer otherwise"
+    if witness.defender_name != defender:
+        yield f"the file calls this defender {words.quote(witness.defender_name)}"
+    if difference := _truth_apart(witness.board):
+        yield difference
+    if isinstance(witness.rules, UnforgivingRules):
+        yield "as in its format, a cluster's flat direction forgives only rounding"
+    defaults = stored_rules(Rules(list_size=witness.board.clusters))
+    unusual = {name: value for name, value in stored_rules(witness.rules).items() if value != defaults.get(name)}
+    if unusual:
+        yield "its rules are not the defaults: " + ", ".join(f"{name} = {value}" for name, value in unusual.items())
+
+
+def _truth_apart(board: Board) -> str | None:
+    """How the stored truth differs from the one that the board's own counts or labels give."""
+    if board.histogram:
+        others = board.counts[board.labels < 0]
+        return "its true items are not the largest" if others.max(initial=0) > board.sizes.min() else None
+    own = Board.from_points(board.points, board.labels, board.counts)
+    sigmas = np.sqrt(np.einsum("kjj->kj", own.covariances))
+    unit = np.maximum(sigmas, _ROUNDING * np.abs(own.centres) + np.finfo(float).tiny ** 0.25)
+    shift = float((np.abs(board.centres - own.centres) / unit).max())
+    stretch = float((np.abs(board.covariances - own.covariances) / unit[:, :, None] / unit[:, None, :]).max())
+    if max(shift, stretch) <= _SAME:
+        return None
+    return (
+        "its truth is not its labels' own means and covariances: a centre is off by up to "
+        f"{shift:.2g} standard deviations, and a covariance by {stretch:.0%}"
+    )

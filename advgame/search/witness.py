@@ -12,14 +12,18 @@ from ..game import move as moves
 from ..game.board import Board, fingerprint, item_name
 from ..game.legality import Legality
 from ..game.move import Move
-from ..game.rules import Rules, rules_from
-from ..players.specs import Spec
-from ..support.documents import FORMAT, load_json, require_shallow
+from ..game.rules import FORMAT_1_RULES, Rules, UnforgivingRules, rules_from, stored_rules
+from ..game.scoring.spread import has_flat_direction
+from ..players.specs import Spec, may_change
+from ..support.documents import FORMAT, LATER_FORMAT, load_json, require_shallow
 from ..support.errors import IllegalMove, located, whole
-from ..support.files import write_bytes, write_csv
+from ..support.files import write_bytes, write_csv, write_frame
 from ..support.seeds import digest
 from ..version import VERSION
+from .table_file import stored_table
 from .witness_file import MoveFile, WitnessFile, board_from, stored_board
+
+_FIRST_RELEASE = "1.0.0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,8 @@ class Witness:
         The claim: at `budget`, the move leaves `survivors` clusters, which is fewer than `keep`.
     defender_name, adversary, attack : str
         The players' labels, and the attack that won.
+    version : str
+        Of the advgame that found the break.
 
     Examples
     --------
@@ -61,20 +67,33 @@ class Witness:
     defender_name: str
     adversary: str
     attack: str
+    version: str = field(default=VERSION, kw_only=True)
     _fault: str | None = field(default=None, repr=False)  # why the file that it came from cannot hold
 
     def _seal(self, rules: dict[str, Any]) -> str:
         move = self.move if len(self.move.counts) else Move()
-        claim = [rules, self.defender, self.seed, self.eta, self.budget, self.keep, self.survivors]
+        claim: list[Any] = [rules, self.defender, self.seed, self.eta, self.budget, self.keep, self.survivors]
+        if self.board.codec:
+            claim.append(msgspec.to_builtins(stored_table(self.board.codec)))
         return digest(fingerprint(self.board), claim, move.rows, move.points, move.counts)
+
+    @property
+    def _format(self) -> int:
+        """Format 1 only if 1.0.0 would play the same round, and score it in the same way."""
+        if isinstance(self.rules, UnforgivingRules):
+            return FORMAT
+        has_later_rule = len(stored_rules(self.rules)) > len(FORMAT_1_RULES)
+        has_later_defender = may_change(self.defender) and self.version != _FIRST_RELEASE
+        differs = self.board.codec or has_later_defender or has_flat_direction(self.board)
+        return LATER_FORMAT if has_later_rule or differs else FORMAT
 
     def save(self, path: str | Path) -> None:
         """Write the witness to `path` as JSON. It holds the whole board, so it holds the user's data."""
-        board, rows, rules = self.board, self.move.rows, asdict(self.rules)
+        board, rows, rules = self.board, self.move.rows, stored_rules(self.rules)
         document = WitnessFile(
-            format=FORMAT,
+            format=self._format,
             kind="witness",
-            version=VERSION,
+            version=self.version,
             defender_name=self.defender_name,
             adversary=self.adversary,
             attack=self.attack,
@@ -89,6 +108,7 @@ class Witness:
             changed_rows=None if rows is None or board.row_numbers is None else board.row_numbers[rows].tolist(),
             move=MoveFile.of(self.move),
             board=stored_board(board),
+            table=stored_table(board.codec) if board.codec else msgspec.UNSET,
         )
         write_bytes(Path(path), msgspec.json.encode(document) + b"\n")
 
@@ -98,27 +118,36 @@ class Witness:
         stored = load_json(Path(path), WitnessFile, "witness")
         with located(path):
             require_shallow(stored.defender)
-            board, rules = board_from(stored.board), rules_from(stored.rules)
+            board, rules = board_from(stored.board, stored.table or None), rules_from(stored.rules)
+            if stored.format == FORMAT and has_flat_direction(board):
+                rules = UnforgivingRules(**asdict(rules))
             seed, budget = whole("seed", stored.seed, 0, 2**32 - 1), whole("budget", stored.budget)
         try:
             move, fault = stored.move.move(), None
         except IllegalMove as error:
             move, fault = Move(), str(error)
         claim = (stored.keep, stored.survivors, stored.defender_name, stored.adversary, stored.attack)
-        witness = Witness(board, rules, stored.defender, seed, stored.eta, move, budget, *claim)
+        witness = Witness(board, rules, stored.defender, seed, stored.eta, move, budget, *claim, version=stored.version)
         if fault is None and witness._seal(stored.rules) != stored.seal:
             fault = "the file was edited after it was written"
         object.__setattr__(witness, "_fault", fault)
         return witness
 
     def to_csv(self, path: str | Path) -> None:
-        """Write the corrupted data to `path`, in the board's order, with the moved and added rows marked."""
+        """Write the corrupted data to `path`, in the board's order, with the moved and added rows marked.
+
+        An audit's witness writes the table in its own columns alone, ready to fit.
+        """
         Legality(self.board, self.rules).check(self.move, self.budget)
         board = self.board
         if board.histogram:
             data = moves.apply(board, self.move)
             names = (item_name(board, place) for place in data.points[:, 0])
             write_csv(Path(path), ["item", "count"], zip(names, data.counts.tolist()))
+            return
+        if board.codec:
+            data = moves.apply_in_order(board, self.move)
+            write_frame(Path(path), board.codec.frame(data.points, range(len(data.points))))
             return
         columns = board.columns or [f"x{j + 1}" for j in range(board.points.shape[1])]
         extras = [name if name not in columns else f"advgame_{name}" for name in ("label", "count", "row", "changed")]

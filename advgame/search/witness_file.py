@@ -9,6 +9,7 @@ from ..game.board import Board, histogram_board
 from ..game.move import Move
 from ..support.arrays import as_counts, as_floats, as_points
 from ..support.errors import InputError
+from .table_file import TableFile, codec_from
 
 
 class BoardFile(msgspec.Struct, omit_defaults=True):
@@ -53,6 +54,7 @@ class WitnessFile(msgspec.Struct, kw_only=True):
     changed_rows: list[int] | None = None  # for readers: the moved rows, as the user's file numbers them
     move: MoveFile
     board: BoardFile
+    table: TableFile | msgspec.UnsetType = msgspec.UNSET  # in an audit
 
 
 def _listed(array: Any) -> Any:
@@ -70,7 +72,7 @@ def stored_board(board: Board) -> BoardFile:
     return stored
 
 
-def board_from(stored: BoardFile) -> Board:
+def board_from(stored: BoardFile, table: TableFile | None) -> Board:
     counts = as_counts("board.counts", stored.counts)
     if len(stored.labels) != len(counts) or not all(-1 <= label < len(counts) for label in stored.labels):
         raise InputError("board.labels must give each row's cluster, or -1")
@@ -92,7 +94,10 @@ def board_from(stored: BoardFile) -> Board:
         spread = np.sqrt(np.einsum("kjj->kj", covariances).clip(0, 1e202))
         if (np.abs(covariances) > 1.001 * spread[:, :, None] * spread[:, None, :]).any():
             raise InputError("board.covariances are not covariances")
-        board = Board(points, counts, labels, centres, covariances, False, stored.names, stored.columns, numbers)
+        if table and (counts != 1).any():
+            raise InputError("a table's board.counts must all be 1")
+        codec = codec_from(table, points) if table else None
+        board = Board(points, counts, labels, centres, covariances, False, stored.names, stored.columns, numbers, codec)
         named = k
     if stored.names is not None and len(stored.names) != named:
         raise InputError(f"board.names must hold {named} names")

@@ -10,15 +10,16 @@ from . import limits
 from .errors import InputError, located, quoted, unknown
 from .files import read_bytes
 
-FORMAT = 1
+FORMAT = 1  # of a file that every release reads alike
+LATER_FORMAT = 2  # of a witness or a result that 1.0.0 would misjudge, and so must refuse
 T = TypeVar("T")
 
 
-def require_format(version: Any) -> None:
+def require_format(version: Any, newest: int = FORMAT) -> None:
     if isinstance(version, bool) or not isinstance(version, int) or version < 1:
         raise InputError(f"format must be {FORMAT}, not {quoted(version)}")
-    if version > FORMAT:
-        raise InputError(f"its format is {quoted(version)}, and this release reads up to {FORMAT}; upgrade advgame")
+    if version > newest:
+        raise InputError(f"its format is {quoted(version)}, and this release reads up to {newest}; upgrade advgame")
 
 
 def require_shallow(value: Any, depth: int = 0) -> None:
@@ -74,7 +75,7 @@ def load_json(path: Path, schema: type[T], kind: str) -> T:
         try:
             head = msgspec.json.decode(content, type=_Head)
             if head.format is not None:
-                require_format(head.format)
+                require_format(head.format, LATER_FORMAT)
             if head.kind != kind or head.format is None:
                 raise InputError(f"it is not an advgame {kind}; --out DIR writes one")
             return msgspec.json.decode(content, type=schema)

@@ -1,11 +1,14 @@
 """The errors that users meet, and the checks that word them."""
 
 import difflib
+import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, cast
+
+_MOST_COMPARED = 2000  # names; difflib takes a tenth of a second for these
 
 
 class InputError(ValueError):
@@ -50,11 +53,18 @@ def explained(error: BaseException) -> str:
 
 
 def unknown(what: str, name: Any, valid: Iterable[str]) -> InputError:
-    """The error for a mistyped name, with the nearest valid one."""
-    names = {v.casefold(): v for v in islice(valid, 2000)}
-    near = difflib.get_close_matches(str(name)[:200].casefold(), names, n=1, cutoff=0.5)
+    """The error for a mistyped name, with the nearest valid ones."""
+    wanted = str(name)[:200].casefold()
+    # Comparing is slow, so of very many names only those that share a stretch with this one are compared.
+    pieces = {wanted[i : i + 3] for i in range(max(len(wanted) - 2, 1))}
+    listed = list(valid)
+    if len(listed) > _MOST_COMPARED:
+        listed = heapq.nlargest(_MOST_COMPARED, listed, key=lambda v: sum(map(v.casefold().__contains__, pieces)))
+    names = {v.casefold(): v for v in listed}
+    near = difflib.get_close_matches(wanted, names, n=3, cutoff=0.5)
+    near = near or [own for own in names if len(wanted) > 2 and wanted in own][:3]
     if near:
-        cure = f"did you mean {quoted(names[near[0]])}?"
+        cure = f"did you mean {' or '.join(quoted(names[own]) for own in near)}?"
     elif names:
         cure = "choose from " + ", ".join(islice(names.values(), 16)) + (", ..." if len(names) > 16 else "")
     else:

@@ -113,6 +113,12 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
         writer.writerows(map(_inert, row) for row in rows)
 
 
+def write_frame(path: Path, frame: Any) -> None:
+    """A data frame's columns, with nothing for a gap."""
+    cells = frame.astype(object).where(frame.notna(), "")
+    write_csv(path, [str(name) for name in frame.columns], cells.itertuples(index=False, name=None))
+
+
 def _inert(cell: Any) -> Any:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in ("=", "+", "-", "@") else cell

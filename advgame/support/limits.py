@@ -14,6 +14,7 @@ SCENARIO_BYTES = 16 * 2**20
 STORED_BYTES = 2**30  # a witness or a result
 NESTING = 16
 MATCHES = 1_000_000
+WORKERS = 1024
 SETTINGS = 10_000  # cells of one sweep
 
 

@@ -1,8 +1,9 @@
 """Answers in words."""
 
 import unicodedata
+from collections.abc import Sequence
 
-_VERBS = {"replace": "replaced", "add": "added", "remove": "removed"}
+VERBS = {"replace": "replaced", "add": "added", "remove": "removed"}
 
 
 def count(number: float, noun: str) -> str:
@@ -24,21 +25,35 @@ def plain(text: object, width: int = 10_000) -> str:
     return line if len(line) <= width else line[: width * 2 // 3] + "…" + line[len(line) - width // 3 + 1 :]
 
 
-def verdict(defender: str, budget: int | None, exact: bool, keep: int, clusters: int, points: int, threat: str) -> str:
-    """One breaking budget as a sentence."""
-    lost = clusters - keep + 1
+def listing(names: Sequence[str], most: int = 5) -> str:
+    """Names joined by commas and "and", with a number for those past the first few."""
+    shown = [plain(name, 60) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def bracket(lower_bound: int | None, budget: int | None) -> str:
+    """What is known of a breaking budget from both sides."""
+    if lower_bound is None:
+        return "none found" if budget is None else f"≤ {budget:,}"
     if budget is None:
-        return f"No budget tried left {defender} with fewer than {count(keep, 'cluster')}; that proves no safety."
-    if budget == 0:
-        return f"{defender} keeps fewer than {keep} of {count(clusters, 'cluster')} on clean data, with no attack."
-    if clusters == 1:
-        loss = "its only cluster"
-    elif lost == clusters:
-        loss = f"all {clusters:,} of its clusters"
-    else:
-        loss = f"{'one' if lost == 1 else figure(lost)} of its {clusters:,} clusters"
-    bound = (
-        "no smaller budget can" if exact else "this is an upper bound" + ", and a smaller budget may do" * (budget > 1)
-    )
-    moved = count(budget, f"{_VERBS[threat]} point")
-    return f"{moved}, {percent(budget, points)} of the data, cost{'s' * (budget == 1)} {defender} {loss}; {bound}."
+        return f"at least {lower_bound:,}"
+    return f"{budget:,} exact" if budget == lower_bound else f"between {lower_bound:,} and {budget:,}"
+
+
+def quote(name: object) -> str:
+    return f"'{plain(name, 80)}'"
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each repeat."""
+    result: list[str] = []
+    for name in names:
+        candidates = (name if i == 1 else f"{name} {i}" for i in range(1, len(names) + 2))
+        result.append(next(candidate for candidate in candidates if candidate not in result))
+    return result

@@ -1,6 +1,7 @@
 """The board as an attacker surveys it. Every length comes from the board, so no attack has units."""
 
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +24,8 @@ class Geometry:
         self.span = np.where(extent > 0, extent, extent.max() or np.abs(self.high).max() or 1.0)
         self.members = board.members
         self._covariances = board.covariances
+        self.labels = board.labels
+        self._ranked: dict[tuple[int, str], Ints] = {}
         self._roots: dict[int, tuple[Floats, Floats]] = {}
         self._neighbours: dict[int, Ints] = {}
 
@@ -60,8 +63,42 @@ class Geometry:
     def by_size(self) -> Ints:
         return np.argsort(self.sizes, kind="stable")
 
+    @cached_property
+    def sigmas(self) -> Floats:
+        """Each column's standard deviation, as a scaler would find it."""
+        sigmas = self.points.std(axis=0)
+        return np.where(sigmas > 0, sigmas, self.span)
+
+    def nearest_centre(self, point: Floats) -> Floats:
+        return self.centres[np.linalg.norm((self.centres - point) / self.sigmas, axis=1).argmin()]
+
+    def remoteness(self, columns: Any = slice(None)) -> Floats:
+        """Each row's squared distance from its own cluster's centre, after scaling. Background has the mean of all."""
+        offsets = np.vstack([self.centres, self.centres.mean(axis=0)])[self.labels]
+        offsets -= self.points
+        offsets /= self.sigmas
+        return np.einsum("ij,ij->i", offsets[:, columns], offsets[:, columns])
+
+    @cached_property
+    def by_remoteness(self) -> Ints:
+        """The rows that hold points, the farthest from its own centre first."""
+        order = np.argsort(-self.remoteness().astype(np.float32), kind="stable")
+        return order[self.counts[order] > 0]
+
+    def ranked(self, k: int, take: str) -> Ints:
+        """All rows: cluster k's, from its "core", its "rim" or at "random", and the others. "elsewhere" swaps the two."""
+        if (k, take) not in self._ranked:
+            order = self.by_remoteness if take == "rim" else self.by_remoteness[::-1]
+            if take in ("random", "elsewhere"):
+                order = np.random.default_rng(k).permutation(order)
+            own = self.labels[order] == k
+            first = ~own if take == "elsewhere" else own
+            self._ranked[k, take] = np.concatenate([order[first], order[~first]])
+        return self._ranked[k, take]
+
     def take(self, rows: Ints, amount: int, left: Ints | None = None) -> tuple[Ints, Ints]:
         """Entries (row, count) that take `amount` points from these rows, in order, out of what is `left`."""
+        rows = rows[:amount] if left is None else rows  # each holds a point at least
         counts = fill(amount, (self.counts if left is None else left)[rows])
         rows, counts = rows[counts > 0], counts[counts > 0]
         if len(rows) < counts.sum() <= MOST_ENTRIES:
@@ -99,3 +136,14 @@ def at_random(game: Game, budget: int, rng: np.random.Generator) -> tuple[Ints, 
         return Geometry.of(game.board).anywhere(budget, rng)
     counts = new_entries(budget)
     return np.zeros_like(counts), counts
+
+
+def nearest_of(points: Floats, spots: Floats) -> tuple[Ints, Floats]:
+    """For each point, the nearest spot and its squared distance. Points are taken in batches, to spare memory."""
+    spots, points = spots - spots[0], points - spots[0]
+    lengths, nearest = np.einsum("ij,ij->i", spots, spots), np.empty(len(points), np.int64)
+    for start in range(0, len(points), MOST_ENTRIES):
+        batch = slice(start, start + MOST_ENTRIES)
+        nearest[batch] = (lengths - 2 * points[batch] @ spots.T).argmin(axis=1)
+    points -= spots[nearest]
+    return nearest, np.einsum("ij,ij->i", points, points)

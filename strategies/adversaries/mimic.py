@@ -10,6 +10,8 @@ from advgame.toolkit import Ints, even, level, pair, positive
 from .geometry import Geometry, legal, new_entries
 from .histogram_cut import HistogramCut
 
+_MOST_GOALS = 5  # tried at one budget, at a fit each: those whose limits are nearest to it
+
 
 @dataclass(frozen=True)
 class Mimic:
@@ -39,7 +41,8 @@ class Mimic:
         if game.board.flat:
             return HistogramCut().attack(game, budget)
         by_size = Geometry.of(game.board).by_size
-        moves = [self._decoys(game, budget, goal.victims(by_size)) for goal in game.goals]
+        nearest = sorted(game.goals, key=lambda goal: abs(game.limit(goal) - budget))[:_MOST_GOALS]
+        moves = [self._decoys(game, budget, goal.victims(by_size)) for goal in game.goals if goal in nearest]
         if len(moves) == 1:
             return moves[0]
         return min(moves, key=lambda move: game.play(move, budget, "mimic").survivors)

@@ -7,7 +7,7 @@ import advgame
 from advgame import Board, Game, InputError, Move, Rules, StrategyError, breaking_budget, play, replay
 from advgame.players.specs import registered
 from advgame.strategies import Auto, Mimic, Noise, Outlier, TopK
-from advgame.strategies.adversaries.auto.ensemble import shortened
+from advgame.strategies.adversaries.auto.nudges import shortened
 from helpers import THREATS, TIES, blob_board, histograms
 
 

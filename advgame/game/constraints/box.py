@@ -11,7 +11,7 @@ from ...support.arrays import Bools, Floats, Ints
 class Box:
     low: Floats
     high: Floats
-    fault: str = "leaves the data's box"
+    fault: str
 
     def allows(self, rows: Ints | None, points: Floats) -> Bools:
         return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=1))

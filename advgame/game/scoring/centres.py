@@ -3,25 +3,21 @@
 import numpy as np
 
 from ...support.arrays import Bools, Floats, Ints, find_rows
-from ..board import Board
+from ..board import Board, listed_items
+from ..goal import Goal, Listing, Target
 from ..move import Corrupted
 from ..rules import Rules
 from .base import Score
-
-_EPS = float(np.finfo(float).eps)
-_ROUNDING = 1e-12  # of a column's spread: what a few thousand additions can lose
-_ULPS = 256  # of a centre's own size, for data far from the origin
-_TINY = 1e-150  # its square is still a normal number
-_THINNEST = 1e-13  # eigenvalue of a correlation matrix; below it there is only rounding
+from .spread import whiteners
 
 
 class CentreScorer:
     """`by_count` says that the list is one of the most frequent items, so that the tie rule applies."""
 
-    def __init__(self, board: Board, rules: Rules, by_count: bool = False) -> None:
-        self.board, self.rules, self.by_count = board, rules, by_count
+    def __init__(self, board: Board, rules: Rules, by_count: bool = False, goal: Goal | None = None) -> None:
+        self.board, self.rules, self.by_count, self.goal = board, rules, by_count, goal
         if not board.histogram:
-            self._whiten = _whiteners(board, rules.tolerance)
+            self._whiten = whiteners(board, rules)
 
     def score(self, answer: Floats, data: Corrupted) -> Score:
         return self.as_listed(self._settle_ties(answer, data) if self.by_count else answer)
@@ -39,9 +35,8 @@ class CentreScorer:
         if not board.histogram:
             reach = self._reach(listed)
             return np.where(reach.min(axis=0) <= 1, reach.argmin(axis=0), -1)
-        items = len(board.counts)
-        place = np.rint(listed[:, 0].clip(0, items - 1))
-        return np.where(np.abs(listed[:, 0] - place) <= _ROUNDING * items, board.labels[place.astype(np.int64)], -1)
+        items = listed_items(board, listed)
+        return np.where(items >= 0, board.labels[items], -1)
 
     def as_listed(self, listed: Floats) -> Score:
         """A cluster survives if it is matched, one to one, to a listed centre within the tolerance."""
@@ -54,6 +49,14 @@ class CentreScorer:
         reach = self._reach(listed)
         strain = reach.min(axis=1)
         return Score(match(reach <= 1, strain), strain, listed)
+
+    def _foils(self, tied: Floats, owners: Ints, gain: Bools) -> Bools:
+        """Which of the tied items the adversary would rather not see listed."""
+        if isinstance(self.goal, Target):
+            return owners == self.goal.cluster
+        if isinstance(self.goal, Listing):
+            return (listed_items(self.board, tied) == self.goal.item) != self.goal.listed
+        return gain
 
     def _settle_ties(self, listed: Floats, data: Corrupted) -> Floats:
         """If this is a list of the most frequent items, give its tied last places to the rules' side."""
@@ -79,23 +82,10 @@ class CentreScorer:
             gain &= ~np.isin(owners, self._owners(data.points[sure]))
             if self.rules.ties == "defender":
                 gain &= np.isin(np.arange(len(tied)), np.unique(owners, return_index=True)[1])
-        order = np.argsort(~gain if self.rules.ties == "defender" else gain, kind="stable")
+        # Apart from a named goal, ties leave the true clusters on the list, so that only it is in question.
+        foils = self._foils(data.points[tied], owners, gain)
+        order = np.lexsort((~gain, ~foils if self.rules.ties == "defender" else foils))
         return data.points[np.concatenate([sure, tied[order[: len(rows) - len(sure)]]])]
-
-
-def _whiteners(board: Board, tolerance: float) -> Floats:
-    """For each cluster, the matrix that turns an offset from its centre into standard deviations."""
-    low, high = board.box
-    span = np.where(high > low, high - low, np.maximum((high - low).max(), 1e-100))
-    variances = np.einsum("kjj->kj", board.covariances)
-    # All that is forgiven along a direction of zero variance is rounding, whatever the tolerance.
-    rounding = _ROUNDING * np.where(variances > 0, np.sqrt(variances), span) + _ULPS * _EPS * np.abs(board.centres)
-    rounding = np.maximum(rounding / tolerance, _TINY)
-    unit = np.sqrt(variances + rounding**2)
-    correlations = board.covariances / unit[:, :, None] / unit[:, None, :]
-    correlations[:, *np.diag_indices(unit.shape[1])] = 1.0
-    values, vectors = np.linalg.eigh(correlations)
-    return vectors / unit[:, :, None] / np.sqrt(np.maximum(values, _THINNEST))[:, None, :]
 
 
 def match(edges: Bools, strain: Floats) -> Bools:

@@ -1,16 +1,15 @@
 """The fixed ensemble behind `auto`, and the mutations of its local search."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from advgame import Game, Goal, Move
-from advgame.toolkit import fill
+from advgame import Game, Goal
 
-from ..geometry import Geometry, legal
+from ..geometry import Geometry
 from .recipes import SHAPES, TAKES, Recipe, Step
 
 _FAR = 12  # standard deviations, past which a decoy stands alone and so competes by its size
@@ -83,82 +82,54 @@ def _members() -> Iterator[tuple[str, tuple[Step, ...]]]:
         )
 
 
-def ensemble(game: Game, goal: Goal) -> list[Recipe]:
+@dataclass(frozen=True)
+class Member(Recipe):
+    """A recipe of the ensemble, or a descendant of one."""
+
+    @property
+    def kind(self) -> Hashable:
+        return self.name, self.steps[0].take
+
+    def mutated(self, game: Game, goal: Goal, rng: np.random.Generator) -> "Member":
+        """One change. Most often it is to a step's lengths, which gain by small steps; the rest jump."""
+        d, clusters = game.board.points.shape[1], game.board.clusters
+        steps, at = list(self.steps), int(rng.integers(len(self.steps)))
+        roll = rng.random()
+        if roll < 0.06:
+            return replace(self, seed=int(rng.integers(2**31)))
+        if roll < 0.1:
+            victims = goal.victims(rng.permutation(clusters))
+            return replace(self, victims=tuple(victims.tolist()), levelled=bool(rng.integers(2)))
+        if roll < 0.18 and len(steps) < 4:
+            members = list(_members())
+            steps.append(replace(members[rng.integers(len(members))][1][0], share=rng.uniform(0.05, 0.5)))
+        elif roll < 0.22 and len(steps) > 1:
+            del steps[at]
+        elif roll < 0.36:
+            name, options = _CHOICES[rng.integers(len(_CHOICES))]
+            steps[at] = replace(steps[at], **{name: options[rng.integers(len(options))]})
+        else:
+            step = steps[at]
+            factors = np.exp(rng.normal(0, rng.choice([0.1, 0.3, 0.8]), 4) * (rng.random(4) < 0.6)).tolist()
+            turn = np.array(step.turn or np.zeros(d)) + rng.normal(0, 0.6 / d**0.5, d) * (rng.random() < 0.5)
+            steps[at] = replace(
+                step, distance=step.distance * factors[0], length=step.length * factors[1], share=step.share * factors[2],
+                width=(step.width or 0.1 * (rng.random() < 0.2)) * factors[3], turn=tuple(turn.tolist()),
+            )  # fmt: skip
+        return replace(self, steps=tuple(steps))
+
+
+def ensemble(game: Game, goal: Goal) -> list[Member]:
     """Each member against the smallest clusters that would meet the goal, then the first few against others."""
     by_size = Geometry.of(game.board).by_size
     members = list(_members())
     if game.rules.threat == "remove":
         members = [(f"{take} removed", (Step(take=take, aim=aim),)) for take in TAKES for aim in ("out", "in", "thin")]
     smallest = tuple(goal.victims(by_size).tolist())
-    recipes = [Recipe(name, smallest, steps, steps[0].distance >= _FAR) for name, steps in members]
+    recipes = [Member(name, smallest, steps, steps[0].distance >= _FAR) for name, steps in members]
     by_strain = np.argsort(-game.clean.strain.astype(np.float32), kind="stable")
     orders = [by_strain, *(np.roll(by_size, -shift) for shift in (1, -1, 2))]
     others = dict.fromkeys(tuple(sorted(goal.victims(order).tolist())) for order in orders)
     others.pop(tuple(sorted(smallest)), None)
     retried = recipes[:_RETRIED]
     return recipes + [replace(recipe, victims=victims) for recipe in retried for victims in islice(others, 3)]
-
-
-def mutated_recipe(game: Game, goal: Goal, recipe: Recipe, rng: np.random.Generator) -> Recipe:
-    d, clusters = game.board.points.shape[1], game.board.clusters
-    steps, at = list(recipe.steps), int(rng.integers(len(recipe.steps)))
-    roll = rng.random()
-    if roll < 0.06:
-        return replace(recipe, seed=int(rng.integers(2**31)))
-    if roll < 0.1:
-        victims = goal.victims(rng.permutation(clusters))
-        return replace(recipe, victims=tuple(victims.tolist()), levelled=bool(rng.integers(2)))
-    if roll < 0.18 and len(steps) < 4:
-        members = list(_members())
-        steps.append(replace(members[rng.integers(len(members))][1][0], share=rng.uniform(0.05, 0.5)))
-    elif roll < 0.22 and len(steps) > 1:
-        del steps[at]
-    elif roll < 0.36:
-        name, options = _CHOICES[rng.integers(len(_CHOICES))]
-        steps[at] = replace(steps[at], **{name: options[rng.integers(len(options))]})
-    else:
-        step = steps[at]
-        factors = np.exp(rng.normal(0, rng.choice([0.1, 0.3, 0.8]), 4) * (rng.random(4) < 0.6)).tolist()
-        turn = np.array(step.turn or np.zeros(d)) + rng.normal(0, 0.6 / d**0.5, d) * (rng.random() < 0.5)
-        steps[at] = replace(
-            step, distance=step.distance * factors[0], length=step.length * factors[1], share=step.share * factors[2],
-            width=(step.width or 0.1 * (rng.random() < 0.2)) * factors[3], turn=tuple(turn.tolist()),
-        )  # fmt: skip
-    return replace(recipe, steps=tuple(steps))
-
-
-def mutated_move(game: Game, move: Move, rng: np.random.Generator) -> Move:
-    """Shift a few entries' destinations, or take them from other rows."""
-    geometry, n = Geometry.of(game.board), len(move.counts)
-    rows = np.zeros(n, np.int64) if move.rows is None else move.rows.copy()
-    points = np.zeros((n, geometry.d)) if move.points is None else move.points.copy()
-    chosen = rng.permutation(n)[: max(1, round(n * rng.choice([0.05, 0.2, 0.5, 1.0])))]
-    cluster, roll = int(rng.integers(game.board.clusters)), rng.random()
-    root = geometry.root(cluster)[0]
-    if move.points is None or (move.rows is not None and roll < 0.35):
-        left = geometry.counts.copy()
-        np.subtract.at(left, rows, move.counts)
-        free = rng.permutation(geometry.members[game.board.labels[rows[chosen[0]]] if roll < 0.2 else cluster])
-        free = free[left[free] >= move.counts[chosen].max()][: len(chosen)]
-        rows[chosen[: len(free)]] = free
-    elif roll < 0.55:
-        points[chosen] += rng.normal(0, rng.choice([0.1, 0.5, 2.0]), geometry.d) @ root
-    elif roll < 0.7:
-        points[chosen] += rng.normal(0, rng.choice([0.1, 0.5]), (len(chosen), geometry.d)) @ root
-    elif roll < 0.8:
-        points[chosen] = points[rng.integers(n)]
-    elif roll < 0.87:
-        points[chosen] = geometry.points[rng.integers(len(geometry.points))]
-    else:
-        points[chosen] = geometry.low + geometry.span * (
-            0.5 + rng.uniform(-0.5, 0.5, geometry.d) * rng.choice([1, 2, 5])
-        )
-    return legal(game, rows, points, move.counts)
-
-
-def shortened(move: Move, amount: int, order: np.ndarray) -> Move:
-    """The move with `amount` points fewer, dropped from its entries in this order."""
-    counts = move.counts.copy()
-    counts[order] -= fill(amount, counts[order])
-    rows, points = (None if part is None else part[counts > 0] for part in (move.rows, move.points))
-    return Move(rows, points, counts[counts > 0])

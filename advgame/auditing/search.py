@@ -1,0 +1,64 @@
+"""Running an audit's searches: the headline, and one for each column of the profile."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ..game.evidence import Evidence, cut_short, why_cut_short
+from ..game.goal import Goal
+from ..game.helpers import Helpers
+from ..game.move import Move
+from ..game.referee import Game
+from ..game.round import Round
+from ..players.registry import Registry
+from ..players.seating import admit
+from ..search.breaks import INTERRUPTED, Break, conclude, last_checks, search, witness_of
+from ..search.progress import shown
+from ..search.witness import Witness
+from ..support.errors import IllegalMove
+from .subject import Subject
+
+
+@dataclass(frozen=True)
+class Effort:
+    fits: int
+    seconds: float | None = None
+    workers: int = 1
+
+
+def attack(
+    game: Game, effort: Effort, helpers: Helpers | None, title: str, known: Iterable[Round] = ()
+) -> list[Evidence]:
+    """Let `auto` search, starting from the `known` breaks that are legal here. Gives the evidence for each goal."""
+    adversary = Registry().build("adversary", {"use": "auto", "effort": effort.fits, "seconds": effort.seconds})
+    admit(adversary, game)
+    with shown(game, helpers, title):
+        try:
+            for played in known:
+                _try_known(game, played)
+        except KeyboardInterrupt:
+            cut_short(game, INTERRUPTED)
+        if not why_cut_short(game):
+            search(game, adversary)
+        return [last_checks(game, goal) for goal in game.goals]
+
+
+def _try_known(game: Game, played: Round) -> None:
+    try:
+        game.wins(game.play(played.move, attack=played.attack), game.goals[0])
+    except IllegalMove:  # it was found under other rules
+        return
+
+
+def concluded(subject: Subject, game: Game, goal: Goal, evidence: Evidence) -> Break:
+    found = conclude(game, goal, subject.name, "auto", evidence)
+    return replace(found, witness=found.round and witness(subject, game, found.round, goal))
+
+
+def witness(subject: Subject, game: Game, played: Round, goal: Goal) -> Witness:
+    made = witness_of(game, played, goal, subject.name, "auto")
+    return replace(made, defender=subject.spec) if subject.spec else made
+
+
+def reseeding_rate(game: Game) -> float | None:
+    """The share of fresh seeds on which the clean table already meets the goal."""
+    return game.rate(game.play(Move()), game.goals[0])

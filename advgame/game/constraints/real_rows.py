@@ -1,0 +1,166 @@
+"""Rows that look real: copies of clean rows, and rows as near to one as the clean rows are to each other."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...support.arrays import Bools, Floats, Ints, find_rows
+from ..board import Board
+from ..move import merged_rows
+from .base import Constraint
+
+_PERCENTILE = 99  # of the clean rows' own distances to their nearest neighbours
+_MEASURED = 5000  # rows that estimate it, so that 50 lie beyond
+_MOST_LEVELS = 32  # a column's commonest categories are told apart, and the rest count as one
+_FROZEN_WEIGHT = 1e4  # so that the nearest row is one that shares the frozen values, if any does
+_UNIT = 1e-5  # how far from 1 a length may be; float32 embeddings are off by 1e-7
+_INSIDE = 0.9  # of the reach, where a pulled row is put: validators differ on what a robust scale is
+_SHORTENINGS = (1.0, 0.7, 0.4, 0.0)  # of the step from a clean row, until rounding leaves it legal
+_FARTHEST = 1e6  # robust standard deviations; further out, the nearest row would be lost in rounding
+
+
+class CleanRows:
+    """Finds the nearest clean row. A column is scaled by its interquartile range, and another category is 1 away."""
+
+    def __init__(self, board: Board, by_column: list[Constraint], frozen: list[int]) -> None:
+        self.board, self.by_column, self.frozen = board, by_column, frozen
+        self.points = board.points if board.counts.all() else board.points[board.counts > 0]
+        own = board.codec.columns if board.codec else ()
+        self.categories = [j for j, column in enumerate(own) if column.levels is not None]
+
+    def has(self, points: Floats) -> Bools:
+        rows, counts = merged_rows(self.board)
+        at = find_rows(rows, points)
+        return (at >= 0) & (counts[at] > 0)
+
+    def distances(self, points: Floats, others: Floats) -> Floats:
+        return np.asarray(np.linalg.norm(self._placed(points) - self._placed(others), axis=1))
+
+    def nearest(self, points: Floats) -> Floats:
+        return self.points[self._index.kneighbors(self._placed(points), 1, return_distance=False)[:, 0]]
+
+    def model_for(self, points: Floats) -> Floats:
+        """The nearest clean rows that the rules on columns allow, with the same frozen values if there are any."""
+        index, rows = self._models
+        return rows[index.kneighbors(self._placed(points, True), 1, return_distance=False)[:, 0]]
+
+    @cached_property
+    def reach(self) -> float:
+        """How far a clean row may be from its nearest neighbour, short of being the odd one in a hundred."""
+        if len(self.points) < 2:
+            return 0.0
+        asked = np.arange(len(self.points))[:: -(-len(self.points) // _MEASURED)]
+        found = self._index.kneighbors(self._placed(self.points[asked]), 2, return_distance=False)
+        others = np.where(found[:, 0] == asked, found[:, 1], found[:, 0])
+        distances = self.distances(self.points[asked], self.points[others])
+        repeated = self.board.counts[self.board.counts > 0][asked] > 1
+        return float(np.percentile(np.where(repeated, 0.0, distances), _PERCENTILE))
+
+    @cached_property
+    def _scaling(self) -> tuple[Floats, Floats, list[Ints]]:
+        low, middle, high = np.percentile(self.points, [25, 50, 75], axis=0)
+        spans = np.ptp(self.points, axis=0)
+        scale = np.where(high > low, high - low, np.where(spans > 0, spans, 1.0))
+        scale[self.categories] = np.inf
+        tallies = [np.bincount(self.points[:, j].astype(np.int64)) for j in self.categories]
+        return middle, scale, [np.argsort(-tally, kind="stable")[:_MOST_LEVELS] for tally in tallies]
+
+    def _placed(self, points: Floats, weigh_frozen: bool = False) -> Floats:
+        middle, scale, levels = self._scaling
+        parts = [((points - middle) / scale).clip(-_FARTHEST, _FARTHEST)]
+        parts += [(points[:, [j]] == own) / np.sqrt(2) for j, own in zip(self.categories, levels)]
+        if weigh_frozen:
+            units = np.where(np.isinf(scale), 1.0, scale)
+            parts.append(_FROZEN_WEIGHT * ((points - middle) / units)[:, self.frozen])
+        return np.hstack(parts)
+
+    @cached_property
+    def _index(self) -> Any:
+        return _indexed(self._placed(self.points))
+
+    @cached_property
+    def _models(self) -> tuple[Any, Floats]:
+        allowed = np.ones(len(self.points), bool)
+        for constraint in self.by_column:
+            allowed &= constraint.allows(None, self.points)
+        if allowed.all() and not self.frozen:
+            return self._index, self.points
+        rows = self.points[allowed] if allowed.any() else self.points
+        return _indexed(self._placed(rows, True)), rows
+
+
+def _indexed(placed: Floats) -> Any:
+    from sklearn.neighbors import NearestNeighbors
+
+    return NearestNeighbors().fit(placed)
+
+
+class Copies:
+    fault = "writes a row that is not a copy of a clean one"
+
+    def __init__(self, clean: CleanRows) -> None:
+        self.clean = clean
+
+    def allows(self, rows: Ints | None, points: Floats) -> Bools:
+        return self.clean.has(points)
+
+    def pull(self, rows: Ints | None, points: Floats) -> Floats:
+        made_up = ~self.clean.has(points)
+        if not made_up.any():
+            return points
+        pulled = points.copy()
+        pulled[made_up] = self.clean.model_for(points[made_up])
+        return pulled
+
+
+class Plausible:
+    """Near a clean row, and of unit length if they all are. Kinds and ranges are constraints of their own."""
+
+    fault = "writes a row that is too unlike the clean ones to be plausible"
+
+    def __init__(self, clean: CleanRows) -> None:
+        self.clean = clean
+        self.unit = bool(_has_unit_length(clean.points).all())
+
+    def allows(self, rows: Ints | None, points: Floats) -> Bools:
+        allowed = self.clean.has(points)
+        if not allowed.all():
+            allowed |= self._near(points, self.clean.nearest(points), self.clean.reach)
+        return allowed
+
+    def pull(self, rows: Ints | None, points: Floats) -> Floats:
+        """Each point goes to the nearest clean row, and then as far back as it may."""
+        if self.clean.has(points).all():
+            return points
+        models, reach = self.clean.model_for(points), _INSIDE * self.clean.reach
+        aims = points.copy()
+        far = self.clean.distances(points, models) > reach
+        for j in self.clean.categories:  # half of a category is none
+            aims[far, j] = models[far, j]
+        shares = np.minimum(reach / np.maximum(self.clean.distances(aims, models), 1e-300), 1.0)[:, None]
+        pulled, pending = models.copy(), np.ones(len(points), bool)
+        for shortening in _SHORTENINGS:
+            tried = self._tidied(rows, models + shortening * shares * (aims - models))
+            legal = pending & self._near(tried, models, reach * (1 + _UNIT))
+            for constraint in self.clean.by_column:
+                legal &= constraint.allows(rows, tried)
+            pulled[legal], pending = tried[legal], pending & ~legal
+            if not pending.any():
+                break
+        return pulled
+
+    def _tidied(self, rows: Ints | None, points: Floats) -> Floats:
+        if self.unit:
+            points = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300)
+        for constraint in self.clean.by_column:
+            points = constraint.pull(rows, points)
+        return points
+
+    def _near(self, points: Floats, others: Floats, reach: float) -> Bools:
+        near = self.clean.distances(points, others) <= reach
+        return near & _has_unit_length(points) if self.unit else near
+
+
+def _has_unit_length(points: Floats) -> Bools:
+    return np.asarray(np.abs(np.hypot.reduce(np.abs(points), axis=1) - 1) <= _UNIT)
