@@ -1,5 +1,6 @@
 """A whole scenario: its tournament, and then its report."""
 
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ def run(
     plugins: Iterable[str | Path] = (),
     allow: Iterable[str] = (),
 ) -> Result:
-    """Play a scenario.
+    """Play a scenario. Ctrl-C ends it, and gives what has been found so far, marked as `cut_short`.
 
     Parameters
     ----------
@@ -33,7 +34,7 @@ def run(
     scheduler : str or distributed.Client, optional
         A Dask cluster to play on.
     time_limit : float, optional
-        The seconds after which a match is stopped, and counts as failed.
+        The seconds after which a match is stopped, and counts as failed. Its best break so far is kept.
     overwrite : bool, default False
         Let `out` replace another run's results.
     plugins : iterable of path, optional
@@ -51,7 +52,8 @@ def run(
     [10, 26, 51]
     """
     options = Options(None if out is None else Path(out), workers, scheduler, time_limit, overwrite)
-    return play_plan(plan(scenario, Registry.of(plugins, allow)), options, publish)
+    with warnings.catch_warnings():  # a library that is first imported here may add a filter
+        return play_plan(plan(scenario, Registry.of(plugins, allow)), options, publish)[0]
 
 
 def publish(result: Result, folder: Path) -> None:

@@ -202,7 +202,7 @@ def audited(
             if isinstance(goal, Target)
             else board.name(int(np.where(played.alive, -1, played.strain).argmax()))
         )
-    taken = [] if move is None or move.rows is None else move.rows[move.counts > 0]
+    taken: Any = [] if move is None or move.rows is None else move.rows[move.counts > 0]
     written = board.points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
     return Audit(
         **inherited,
@@ -214,8 +214,8 @@ def audited(
         labels=subject.labels,
         seed=subject.seed,
         reseeding=reseeding,
-        lucky=evidence.lucky and witness(subject, game, evidence.lucky, goal),
-        crash=evidence.crash and witness(subject, game, evidence.crash, goal),
+        lucky=witness(subject, game, evidence.lucky, goal),
+        crash=witness(subject, game, evidence.crash, goal),
         _subject=subject,
         _rules=rules,
         _effort=effort,

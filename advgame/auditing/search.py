@@ -51,10 +51,12 @@ def _try_known(game: Game, played: Round) -> None:
 
 def concluded(subject: Subject, game: Game, goal: Goal, evidence: Evidence) -> Break:
     found = conclude(game, goal, subject.name, "auto", evidence)
-    return replace(found, witness=found.round and witness(subject, game, found.round, goal))
+    return replace(found, witness=witness(subject, game, found.round, goal))
 
 
-def witness(subject: Subject, game: Game, played: Round, goal: Goal) -> Witness:
+def witness(subject: Subject, game: Game, played: Round | None, goal: Goal) -> Witness | None:
+    if played is None:
+        return None
     made = witness_of(game, played, goal, subject.name, "auto")
     return replace(made, defender=subject.spec) if subject.spec else made
 

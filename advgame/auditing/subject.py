@@ -75,7 +75,9 @@ def subject_of(clusterer: DefenderLike, X: Any, truth: Any, seed: int, rules: Ru
         labels = _fit(defender, codec, points, seed)
         notes += [f"the clusterer warns: {warning}" for warning in defender.warnings]
     elif codec.numeric:
-        labels = own_labels(defender, points, np.ones(len(points), np.int64), board and board.clusters, seed, None)
+        labels = own_labels(
+            defender, points, np.ones(len(points), np.int64), board.clusters if board else None, seed, None
+        )
         seed = defender_seed(defender, seed)
     else:
         raise InputError(f"{label_of(defender)} is given numbers alone, and the table has text or gaps; drop them")
@@ -98,7 +100,7 @@ def _seated(defender: Clusterer, board: Board | None, rules: Rules) -> Clusterer
         return defender
     estimator = clone(defender.estimator)
     final = steps_of(estimator)[-1]
-    seat(final, board and board.clusters, rules.eta, limits.CLUSTERS)
+    seat(final, board.clusters if board else None, rules.eta, limits.CLUSTERS)
     if final.get_params().get("n_components", 1) is None:
         raise InputError("without labels the number of clusters is unknown; set n_components, or give clusters")
     return Clusterer(estimator)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 
 from ..support.errors import InputError, StrategyError
 from ..support.words import plain
@@ -13,7 +14,9 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")  # a pipe on Windows would lose the ≤
     try:
-        status = app(sys.argv[1:] or ["--help"], prog_name="advgame", standalone_mode=False)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *where: _complain(f"warning: {message}", 0)  # type: ignore[assignment]
+            status = app(sys.argv[1:] or ["--help"], prog_name="advgame", standalone_mode=False)
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130

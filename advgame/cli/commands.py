@@ -1,12 +1,21 @@
 """The commands and their flags."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from ..version import VERSION
+from . import flags
+from .given import Given
+
+_DEFENDER = (
+    "Repeatable. Parameters follow the name, as in 'rrem eta=0.1'. A pipeline is "
+    "'sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans'. [default: top-k, or the four EM defenders]"
+)
+_ADVERSARY = "Repeatable, as in 'auto effort=5000 seconds=60'. [default: histogram-cut, or auto]"
+_CLUSTERER = "As for break's --defender, or FILE.py:NAME for an object in your own file, which is run. Repeatable."
 
 app = typer.Typer(
     add_completion=False,
@@ -14,30 +23,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Budgets = Annotated[
-    list[int] | None,
-    Option("--budget", metavar="M", help="Ask how many clusters survive M, in place of a search. Repeatable."),
-]
-Out = Annotated[
-    Path | None, Option(metavar="DIR", help="Store results, witnesses and the report here. The same command resumes.")
-]
-Overwrite = Annotated[bool, Option("--overwrite", help="Let --out replace another run's results.")]
-Workers = Annotated[int, Option(metavar="N", help="Local processes to play on.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
-TimeLimit = Annotated[float | None, Option(metavar="SECONDS", help="Fail a match that runs longer.")]
-Require = Annotated[int | None, Option(metavar="M", help="Exit with status 1 if anything breaks below M.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Check the input and count the matches, without playing.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
-Plugins = Annotated[
-    list[Path] | None,
-    Option("--plugin", metavar="FILE.py", help="Load strategies from this file, which runs it. Repeatable."),
-]
-Allow = Annotated[
-    list[str] | None, Option(metavar="MODULE", help="Let module:Class name a clusterer from this module. Repeatable.")
-]
-Seed = Annotated[int | None, Option(help="The seed for boards, defenders and attacks. [default: 0]")]
-Trials = Annotated[int | None, Option(help="Repeat with this many seeds. [default: 1]")]
 
 
 def _version(asked: bool) -> None:
@@ -53,143 +38,175 @@ def advgame(
     """How many points does it take to break this clustering? Try `advgame run slides` or `advgame teach`."""
 
 
-def _given(**values: Any) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None and value != []}
-
-
 @app.command()
 def run(
     scenario: Annotated[str, Argument(help="A TOML file, a bundled scenario's name, or - for standard input.")],
-    budgets: Budgets = None,
-    seed: Seed = None,
-    trials: Trials = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    workers: Workers = 1,
-    scheduler: Scheduler = None,
-    time_limit: TimeLimit = None,
-    require: Require = None,
-    dry_run: DryRun = False,
-    json: Json = False,
-    plugins: Plugins = None,
-    allow: Allow = None,
+    target: flags.Target = None,
+    promote: flags.Promote = None,
+    budgets: flags.Budgets = None,
+    seed: flags.Seed = None,
+    trials: flags.Trials = None,
+    out: flags.Out = None,
+    overwrite: flags.Overwrite = False,
+    workers: flags.Workers = 1,
+    scheduler: flags.Scheduler = None,
+    time_limit: flags.TimeLimit = None,
+    require: flags.Require = None,
+    proof: flags.Proof = False,
+    dry_run: flags.DryRun = False,
+    json: flags.Json = False,
+    plugins: flags.Plugins = None,
+    allow: flags.Allow = None,
 ) -> int:
     """Play a scenario and print its breaking budgets."""
-    from .playing import Options, Registry, Request, play
+    given = Given(locals())
+    from .playing import play
 
-    request = Request(
-        rules=_given(budgets=budgets),
-        top=_given(seed=seed, trials=trials),
-        registry=Registry.of(plugins or (), allow or ()),
-        options=Options(out, workers, scheduler, time_limit, overwrite),
-        require=require,
-        dry_run=dry_run,
-        json=json,
-    )
-    return play(scenario, request)
+    return play(scenario, given)
 
 
 @app.command("break")
 def break_(
-    data: Annotated[str, Argument(help="A CSV, TSV, .gz, .xlsx, Parquet or .npy file, or - for standard input.")],
-    label: Annotated[str | None, Option(metavar="COLUMN", help="The column of true clusters.")] = None,
-    count: Annotated[
-        str | None, Option(metavar="COLUMN", help="The rows are items, with their counts in this column.")
-    ] = None,
-    item: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column that names items. Without --count, its rows are counted.")
-    ] = None,
-    clusters: Annotated[int | None, Option(metavar="K", help="The number of true clusters.")] = None,
-    columns: Annotated[str | None, Option(metavar="A,B", help="The features. [default: every measurement]")] = None,
-    decimal: Annotated[
-        str | None, Option(metavar="MARK", help="The decimal mark, . or , where the file leaves it open.")
-    ] = None,
-    defender: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME",
-            help=(
-                "Repeatable. Parameters follow the name, as in 'rrem eta=0.1'. A pipeline is "
-                "'sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans'. "
-                "[default: top-k, or the four EM defenders]"
-            ),
-        ),
-    ] = None,
-    adversary: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Repeatable, as in 'auto effort=5000'. [default: histogram-cut, or auto]"),
-    ] = None,
-    keep: Annotated[
-        list[int] | None,
-        Option(metavar="L", help="Find the budget that leaves fewer than L. Repeatable. [default: each L]"),
-    ] = None,
-    threat: Annotated[str | None, Option(help="replace, add or remove. [default: replace]")] = None,
-    ties: Annotated[str | None, Option(help="Who wins a tie: adversary or defender. [default: adversary]")] = None,
-    tolerance: Annotated[
-        float | None, Option(help="How far a centre may be off, in standard deviations. [default: 2]")
-    ] = None,
-    list_size: Annotated[
-        int | None, Option(metavar="R", help="How many centres a defender may list. [default: K]")
-    ] = None,
-    box: Annotated[bool, Option("--box", help="Keep moved points inside the data's range.")] = False,
-    radius: Annotated[float | None, Option(help="Keep each moved point within this distance of where it was.")] = None,
-    budgets: Budgets = None,
-    seed: Seed = None,
-    trials: Trials = None,
-    out: Out = None,
-    overwrite: Overwrite = False,
-    workers: Workers = 1,
-    scheduler: Scheduler = None,
-    time_limit: TimeLimit = None,
-    require: Require = None,
-    dry_run: DryRun = False,
-    json: Json = False,
-    plugins: Plugins = None,
-    allow: Allow = None,
+    data: flags.Data,
+    label: flags.Label = None,
+    count: flags.Count = None,
+    item: flags.Item = None,
+    clusters: flags.Clusters = None,
+    columns: flags.Columns = None,
+    decimal: flags.Decimal = None,
+    sheet: flags.Sheet = None,
+    header: flags.Header = None,
+    where: flags.Where = None,
+    exclude: flags.Exclude = None,
+    drop_rows: flags.DropRows = None,
+    keep_rows: flags.KeepRows = None,
+    exact_labels: flags.ExactLabels = False,
+    defender: Annotated[list[str] | None, Option(metavar="NAME", help=_DEFENDER)] = None,
+    adversary: Annotated[list[str] | None, Option(metavar="NAME", help=_ADVERSARY)] = None,
+    keep: flags.Keep = None,
+    threat: flags.Threat = None,
+    ties: flags.Ties = None,
+    tolerance: flags.Tolerance = None,
+    list_size: flags.ListSize = None,
+    box: flags.Box = False,
+    radius: flags.Radius = None,
+    survival: flags.Survival = None,
+    values: flags.Values = None,
+    bounds: flags.Bounds = None,
+    frozen: flags.Frozen = None,
+    target: flags.Target = None,
+    promote: flags.Promote = None,
+    budgets: flags.Budgets = None,
+    seed: flags.Seed = None,
+    trials: flags.Trials = None,
+    out: flags.Out = None,
+    overwrite: flags.Overwrite = False,
+    workers: flags.Workers = 1,
+    scheduler: flags.Scheduler = None,
+    time_limit: flags.TimeLimit = None,
+    require: flags.Require = None,
+    proof: flags.Proof = False,
+    dry_run: flags.DryRun = False,
+    json: flags.Json = False,
+    plugins: flags.Plugins = None,
+    allow: flags.Allow = None,
 ) -> int:
     """Find the breaking budgets of your own table."""
-    from .playing import Options, Registry, Request, parse_player, play
+    given = Given(locals())
+    from .playing import play, scenario_of
 
-    defenders = [parse_player(text) for text in defender or ()]
-    table = _given(file=data, label=label, count=count, item=item, clusters=clusters, columns=columns, decimal=decimal)
-    if len(defenders) == 1 and not (label or count or item):  # an audit: the truth is its own clustering
-        table["reference"] = defenders[0]
-    document = {"data": table, "defenders": defenders, "adversaries": [parse_player(text) for text in adversary or ()]}
-    rules = _given(
-        keep=keep,
-        threat=threat,
-        ties=ties,
-        tolerance=tolerance,
-        list_size=list_size,
-        box=box,
-        radius=radius,
-        budgets=budgets,
-    )
-    request = Request(
-        rules=rules,
-        top=_given(seed=seed, trials=trials),
-        registry=Registry.of(plugins or (), allow or ()),
-        options=Options(out, workers, scheduler, time_limit, overwrite),
-        require=require,
-        dry_run=dry_run,
-        json=json,
-    )
-    return play(document, request)
+    return play(scenario_of(given), given)
+
+
+@app.command()
+def audit(
+    data: flags.Data,
+    clusterer: Annotated[list[str], Option(metavar="SPEC", help=_CLUSTERER)],
+    clusters: Annotated[list[str] | None, Option(metavar="K", help="K, or several, as in 3,4,5 or 3-5.")] = None,
+    label: flags.Label = None,
+    columns: flags.Columns = None,
+    decimal: flags.Decimal = None,
+    sheet: flags.Sheet = None,
+    header: flags.Header = None,
+    where: flags.Where = None,
+    exclude: flags.Exclude = None,
+    drop_rows: flags.DropRows = None,
+    keep_rows: flags.KeepRows = None,
+    exact_labels: flags.ExactLabels = False,
+    keep: Annotated[int | None, Option(metavar="L", help="Break by leaving fewer than L. [default: K]")] = None,
+    threat: flags.Threat = None,
+    ties: flags.Ties = None,
+    tolerance: flags.Tolerance = None,
+    list_size: flags.ListSize = None,
+    box: flags.Box = False,
+    radius: flags.Radius = None,
+    survival: flags.Survival = None,
+    values: flags.Values = None,
+    bounds: flags.Bounds = None,
+    frozen: flags.Frozen = None,
+    target: flags.Target = None,
+    effort: Annotated[int, Option(metavar="FITS", help="The most fits in one search.")] = 1000,
+    seconds: Annotated[float | None, Option(help="End the searches after this long, with the best so far.")] = None,
+    profile: Annotated[bool, Option(help="Search for each cluster's budget under each threat, too.")] = True,
+    seed: flags.Seed = None,
+    out: flags.Out = None,
+    overwrite: flags.Overwrite = False,
+    workers: flags.Workers = 1,
+    require: flags.Require = None,
+    proof: flags.Proof = False,
+    json: flags.Json = False,
+    plugins: flags.Plugins = None,
+    allow: flags.Allow = None,
+) -> int:
+    """Audit your own clusterer on your own table."""
+    given = Given(locals())
+    from .auditing import show_audit
+
+    return show_audit(given)
+
+
+@app.command()
+def margins(
+    data: flags.Data,
+    count: flags.Count = None,
+    item: flags.Item = None,
+    clusters: Annotated[int, Option(metavar="K", help="The seats, or places on the list.")] = 1,
+    by: Annotated[str | None, Option(metavar="A,B", help="The columns that tell contests apart.")] = None,
+    decimal: flags.Decimal = None,
+    sheet: flags.Sheet = None,
+    header: flags.Header = None,
+    where: flags.Where = None,
+    exclude: flags.Exclude = None,
+    drop_rows: flags.DropRows = None,
+    keep_rows: flags.KeepRows = None,
+    exact_labels: flags.ExactLabels = False,
+    threat: flags.Threat = None,
+    ties: flags.Ties = None,
+    out: flags.Out = None,
+    overwrite: flags.Overwrite = False,
+    json: flags.Json = False,
+) -> None:
+    """Every item's exact margin in a vote or a top-K list; with --by, each contest's, closest first."""
+    given = Given(locals())
+    from .margins import show_margins
+
+    show_margins(given)
 
 
 @app.command()
 def replay(
-    witness: Annotated[Path, Argument(help="A witness file, as --out writes them.")],
+    witness: Annotated[list[Path], Argument(help="Witness files, as --out writes them; * stands for any text.")],
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write the corrupted data here.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the break, as .png, .svg or .pdf.")] = None,
-    json: Json = False,
-    plugins: Plugins = None,
-    allow: Allow = None,
+    json: flags.Json = False,
+    plugins: flags.Plugins = None,
+    allow: flags.Allow = None,
 ) -> int:
     """Replay a break through the referee, and say whether it holds."""
-    from .replaying import show_replay
+    given = Given(locals())
+    from .replaying import show_replays
 
-    return show_replay(witness, csv, plot, json, plugins or [], allow or [])
+    return show_replays(given)
 
 
 @app.command()
@@ -210,8 +227,8 @@ def teach(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write the lesson as one page that works offline.")
     ] = None,
-    plugins: Plugins = None,
-    allow: Allow = None,
+    plugins: flags.Plugins = None,
+    allow: flags.Allow = None,
 ) -> None:
     """The lesson: why no defender keeps all K clusters at half the smallest."""
     from .teaching import teach
@@ -220,7 +237,7 @@ def teach(
 
 
 @app.command("list")
-def list_(json: Json = False, plugins: Plugins = None) -> None:
+def list_(json: flags.Json = False, plugins: flags.Plugins = None) -> None:
     """The defenders, adversaries and bundled scenarios, with their parameters."""
     from .listing import show_catalogue
 

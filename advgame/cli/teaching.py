@@ -9,7 +9,8 @@ from ..lesson.facts import Lesson
 from ..players.registry import Registry
 from ..support.errors import InputError, located, quoted
 from ..support.files import write_bytes
-from .playing import parse_player, say
+from .given import parse_player
+from .output import say
 
 
 def teach(

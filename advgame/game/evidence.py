@@ -51,6 +51,11 @@ def evidence_so_far(game: Game, goal: Goal) -> Evidence:
     return found
 
 
+def worst_at(game: Game, budget: int) -> int | None:
+    """The fewest survivors in any recent round at this very budget."""
+    return min((played.survivors for played in game._recent.values() if played.budget == budget), default=None)
+
+
 def is_unreachable(game: Game, goal: Goal) -> bool:
     return game.solved and game._exact.price(goal) is None
 

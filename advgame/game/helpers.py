@@ -1,34 +1,16 @@
 """Extra processes for one search. They only play ahead, so the search is the same with any number of them."""
 
-import contextlib
-import os
-import signal
-import threading
-import time
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
+from ..support.child import Child
 from .judge import Judge
 from .move import Move
 from .round import Round
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _JUDGES: dict[int, Judge] = {}  # in a helper
 _MOST_JUDGES = 2  # a game's and its sample's
-
-
-def start_child(parent: int) -> None:
-    """Make a worker process quiet, and end it with its parent."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    os.dup2(2, 1)  # a strategy's print must not reach the JSON
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _learn(number: int, judge: Judge, seed: int) -> None:
@@ -45,12 +27,7 @@ def _play(number: int, move: Move, budget: int, seed: int) -> Round:
 
 class Helpers:
     def __init__(self, processes: int) -> None:
-        from loky import ProcessPoolExecutor
-
-        self._children = [
-            ProcessPoolExecutor(1, initializer=start_child, initargs=(os.getpid(),), env=ONE_THREAD)
-            for _ in range(processes)
-        ]
+        self._children = [Child() for _ in range(processes)]
         self._judges: list[Judge] = []
         self._taught: dict[tuple[int, int], Future[None]] = {}  # by child and judge
         self._busy: dict[int, Future[Any]] = {}
@@ -61,8 +38,7 @@ class Helpers:
         number, ready = self._number(judge), []
         for i, child in enumerate(self._children):
             if (i, number) not in self._taught:
-                with contextlib.suppress(RuntimeError):  # a child that died is simply not used
-                    self._taught[i, number] = self._busy[i] = child.submit(_learn, number, judge, seed)
+                self._taught[i, number] = self._busy[i] = child.submit(_learn, number, judge, seed)
             elif self._busy[i].done() and self._taught[i, number].exception() is None:
                 ready.append(i)
         return ready
@@ -71,10 +47,8 @@ class Helpers:
         number = self._number(judge)
         if len(self._ahead) > 4 * len(self._children):  # guesses that never came true
             del self._ahead[next(iter(self._ahead))]
-        with contextlib.suppress(RuntimeError):
-            self._ahead[number, key, seed] = self._busy[child] = self._children[child].submit(
-                _play, number, move, budget, seed
-            )
+        self._busy[child] = self._children[child].submit(_play, number, move, budget, seed)
+        self._ahead[number, key, seed] = self._busy[child]
 
     def collect(self, judge: Judge, key: str, seed: int) -> Round | None:
         """The round, if a helper played it. After any failure there, the parent plays it and sees for itself."""
@@ -83,7 +57,7 @@ class Helpers:
 
     def close(self) -> None:
         for child in self._children:
-            child.shutdown(wait=True, kill_workers=True)
+            child.close()
 
     def _number(self, judge: Judge) -> int:
         if judge not in self._judges:

@@ -77,7 +77,7 @@ class Game:
         self._recent: dict[str, Round] = {}
         self._records: list[Round] = []  # each was the cheapest so far for its set of lost clusters
         self._prices: dict[tuple[bytes, bool], int] = {}
-        self._retried: dict[Round, list[Round]] = {}  # on fresh seeds
+        self._retried: dict[Round, dict[int, Round]] = {}  # by fresh seed
 
     @property
     def fits(self) -> int:
@@ -183,14 +183,15 @@ class Game:
     def _holds(self, again: Round, goal: Goal) -> bool:
         return goal.met(again)
 
-    def _on_fresh_seeds(self, played: Round) -> Iterator[Round]:
-        """The same move under each fresh seed. Each is played once, and only when it is asked for."""
-        done, seeds = self._retried.setdefault(played, []), [derive(self.seed, "fresh", i) for i in range(FRESH_SEEDS)]
+    def _on_fresh_seeds(self, played: Round, first: int = 0) -> Iterator[Round]:
+        """The same move under ten fresh seeds. Each is played once, and only when it is asked for."""
+        done = self._retried.setdefault(played, {})
+        seeds = [derive(self.seed, "fresh", i) for i in range(first, first + FRESH_SEEDS)]
         for i, seed in enumerate(seeds):
-            if i == len(done):
+            if seed not in done:
                 self._ahead = [(played.move, played.budget, later) for later in seeds[i + 1 :]]
-                done.append(self._fit(played.move, played.budget, seed, played.attack))
-            yield done[i]
+                done[seed] = self._fit(played.move, played.budget, seed, played.attack)
+            yield done[seed]
 
     def _goal(self, keep: int | Goal) -> Goal:
         return keep if isinstance(keep, Goal) else replace(self.goals[0], keep=keep)

@@ -39,14 +39,20 @@ class SteadyGame(Game):
         return True
 
     def _lasts(self, played: Round, goal: Goal) -> bool:
+        """Of hundreds of moves, some pass ten seeds by chance. So one that ever misses must pass ten more."""
+        held, missed = self._tally(played, goal, 0)
+        return held == ENOUGH and (not missed or self._tally(played, goal, FRESH_SEEDS)[0] == ENOUGH)
+
+    def _tally(self, played: Round, goal: Goal, first: int) -> tuple[int, int]:
+        """The holds and the misses among ten seeds, as far as is needed to decide."""
         held = missed = 0
-        known = len(self._retried.get(played, ()))
-        for again in self._on_fresh_seeds(played):
+        all_played = len(self._retried.get(played, ())) >= first + FRESH_SEEDS
+        for again in self._on_fresh_seeds(played, first):
             held, missed = (held + 1, missed) if self._holds(again, goal) else (held, missed + 1)
-            hopeless = missed >= _HOPELESS and not held and known < FRESH_SEEDS
+            hopeless = missed >= _HOPELESS and not held and not all_played
             if held == ENOUGH or missed > FRESH_SEEDS - ENOUGH or hopeless:
                 break
-        return held == ENOUGH
+        return held, missed
 
     def _holds(self, again: Round, goal: Goal) -> bool:
         return goal.met(again) and not again.crash

@@ -21,6 +21,7 @@ from .schema import Data, RulesTable, Scenario
 from .sources import Source, source_of
 
 _SPREAD_DEFENDERS = ("em", "weighted-em", "threshold-em", "rrem")
+_MOST_PROBED_LIMITS = 4  # each costs a round for every pairing
 _KINDS = {"defenders": "defender", "adversaries": "adversary"}
 
 
@@ -44,6 +45,7 @@ class Setting:
     budgets: tuple[int, ...] | None
     defenders: tuple[Player, ...]
     adversaries: tuple[Player, ...]
+    probes: tuple[int, ...]  # after a search, the budgets at which every pairing is played, to compare them
 
 
 def settings_of(scenario: Scenario, folder: Path, registry: Registry) -> list[Setting]:
@@ -123,18 +125,23 @@ def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Sour
         *product(defenders[:1], adversaries[1:]),
     ]:
         game = new_game(board, defender, adversary, rules, scenario.seed, keep=keep)
+    own_limits = tuple(map(game.limit, game.goals))
+    # With one pairing there is nothing to compare, so only the exact game, whose rounds are free, is probed.
+    compared = budgets is None and (game.solved or len(defenders) * len(adversaries) > 1)
+    probes = {own_limits[0] // 2, *own_limits[:_MOST_PROBED_LIMITS]} - {0} if compared else ()
     return Setting(
-        name,
-        {key: plain_data(value) for key, value in varied.items()},
-        source,
-        board.total,
-        board.clusters,
-        game.rules,
-        game.keep,
-        tuple(map(game.limit, game.keep)),
-        budgets,
-        tuple(p for p, _ in defenders),
-        tuple(p for p, _ in adversaries),
+        board=name,
+        varied={key: plain_data(value) for key, value in varied.items()},
+        source=source,
+        points=board.total,
+        clusters=board.clusters,
+        rules=game.rules,
+        keep=game.keep,
+        limits=own_limits,
+        budgets=budgets,
+        defenders=tuple(player for player, _ in defenders),
+        adversaries=tuple(player for player, _ in adversaries),
+        probes=tuple(sorted(probes)),
     )
 
 

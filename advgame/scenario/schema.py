@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,12 @@ class RulesTable(Struct, forbid_unknown_fields=True):
     radius: float | None = None
     keep: int | list[int] | None = None
     budgets: int | float | list[int | float] | None = None
+    survival: str | None = None
+    values: str | None = None
+    bounds: dict[str, Any] | None = None
+    frozen: str | list[str | int] | None = None
+    target: str | int | None = None
+    promote: str | int | None = None
 
 
 class Scenario(Struct, forbid_unknown_fields=True):
@@ -119,7 +126,7 @@ def _cure(text: str, error: str, path: Path) -> str:
 def parse(document: dict[str, Any]) -> Scenario:
     """Check a scenario's keys and types. Keys may be in any letter case, with - for _."""
     require_shallow(document)
-    document = _lowered(document)
+    document = _lowered(_builtin(document))
     require_format(document.get("format", FORMAT))
     several = isinstance(document.get("data"), list)
     for key in ("data", "defenders", "adversaries"):
@@ -134,6 +141,19 @@ def parse(document: dict[str, Any]) -> Scenario:
     if not scenario.data:
         raise InputError("data is empty; add a [data] table")
     return scenario
+
+
+def _builtin(value: Any) -> Any:
+    """A caller's dict may hold NumPy's numbers and arrays, a Series of counts, tuples, ranges and paths."""
+    if hasattr(value, "to_dict"):
+        value = value.to_dict()
+    elif hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _builtin(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, range)):
+        return [item if type(item) in (int, float, str) else _builtin(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
 
 
 def _lowered(table: Any) -> Any:

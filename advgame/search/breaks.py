@@ -21,6 +21,7 @@ from ..support.docstrings import documented
 from ..support.errors import IllegalMove, InputError, StrategyError, explained, whole
 from .budgets import search_budgets
 from .progress import shown
+from .shuffle import Shuffle, shuffle_of
 from .verdict import Verdict
 from .witness import Witness
 
@@ -69,6 +70,8 @@ class Break:
         No smaller budget can break it, whatever the move. None where nothing is proved.
     cut_short : bool
         Whether time ran out, or Ctrl-C ended the search. The budget is then only the best so far.
+    shuffle : object or None
+        On counts: who `leaves` the list and who `enters`, the `transfers` of votes, and whether it is `on_tie`.
 
     Examples
     --------
@@ -89,6 +92,7 @@ class Break:
     witness: Witness | None = field(repr=False)
     lower_bound: int | None = field(default=None, kw_only=True)
     cut_short: bool = field(default=False, kw_only=True)
+    shuffle: Shuffle | None = field(default=None, kw_only=True)
 
     @property
     def share(self) -> float | None:
@@ -101,7 +105,8 @@ class Break:
         return [] if self.round is None else self.round.lost
 
     def __str__(self) -> str:
-        return "\n".join([self.summary, *(f"Warning: {warning}" for warning in self.warnings)])
+        names = [str(self.shuffle)] if self.shuffle else []
+        return "\n".join([self.summary, *names, *(f"Warning: {warning}" for warning in self.warnings)])
 
 
 @documented(players=_PLAYERS_DOC, keywords=_KEYWORDS_DOC, rules=RULES_DOC)
@@ -278,6 +283,7 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
         witness=witness,
         lower_bound=lower_bound,
         cut_short=bool(stopped),
+        shuffle=shuffle_of(game, played) if played else None,
     )
 
 

@@ -17,6 +17,7 @@ from ..players.specs import label_of, may_change
 from ..support import words
 from ..support.errors import StrategyError, located
 from ..version import VERSION
+from .shuffle import Shuffle, shuffle_of
 from .witness import Witness, damage
 
 _SAME = 1e-4  # standard deviations; another machine's sums differ by far less
@@ -33,6 +34,8 @@ class Replay:
     reason : str
     round : Round or None
         The replayed round, unless the move could not be played.
+    shuffle : object or None
+        On counts, as in `Break`.
 
     Examples
     --------
@@ -44,6 +47,7 @@ class Replay:
     holds: bool
     reason: str
     round: Round | None = field(default=None, repr=False)
+    shuffle: Shuffle | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return self.holds
@@ -100,7 +104,8 @@ def replay(
     objection = _objection(witness, played, goal)
     if objection:
         outcome += f", and {objection}"
-    return Replay(not objection, "; ".join([outcome, *_remarks(witness, played, goal, label_of(player))]), played)
+    reason = "; ".join([outcome, *_remarks(witness, played, goal, label_of(player))])
+    return Replay(not objection, reason, played, shuffle_of(game, played))
 
 
 def _impossible_claim(witness: Witness, game: Game) -> str | None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 VERBS = {"replace": "replaced", "add": "added", "remove": "removed"}
 
 
-def count(number: float, noun: str) -> str:
-    return f"{figure(number)} {noun}" + ("" if number == 1 else "s")
+def count(number: float, noun: str, plural: str = "") -> str:
+    return f"{figure(number)} {noun if number == 1 else plural or noun + 's'}"
 
 
 def figure(number: float) -> str:

@@ -1,17 +1,20 @@
 """Turning matches' outcomes into result rows and witness files."""
 
+import os
 import re
-from dataclasses import asdict
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..game.rules import stored_rules
 from ..scenario.grid import Player, Setting
 from ..search.witness import Witness
 from ..search.witness_file import MoveFile
 from ..support.seeds import digest
-from .match import Outcome, Played
+from ..version import VERSION
+from .outcome import Outcome, Played
 from .result import BreakRow, FailureRow, RoundRow
+from .solve import Cells
 
 
 class Seat(NamedTuple):
@@ -23,6 +26,7 @@ class Seat(NamedTuple):
     trial: int
 
 
+_UNFINISHED = "-cut-short"
 TRANSFER = Player("transfer", {"use": "mimic"}, ())  # it only plays the moves that it is given
 
 
@@ -32,8 +36,13 @@ class Ledger:
         self.breaks: list[BreakRow] = []
         self.rounds: list[RoundRow] = []
         self.failures: list[FailureRow] = []
+        self.cells: Cells = {}
+        self.cut_short = False
         self.wins: dict[tuple[int, int], dict[Seat, list[tuple[str, MoveFile]]]] = {}
-        self._bases = [digest(s.source.identity, seed, asdict(s.rules), s.keep, s.budgets) for s in settings]
+        self._bases = [
+            digest(s.source.identity, seed, stored_rules(s.rules), s.keep, s.budgets, s.probes, VERSION)
+            for s in settings
+        ]
 
     def players(self, seat: Seat) -> tuple[Player, Player]:
         setting = self.settings[seat.setting]
@@ -41,7 +50,8 @@ class Ledger:
 
     def key(self, seat: Seat, *more: Any) -> str:
         """A match's identity: its data, rules, seed, and its players' parameters and code."""
-        players = [(player.name, player.spec, player.code) for player in self.players(seat)]
+        # A search that ends within its seconds gives what it would have without them.
+        players = [(p.name, {k: v for k, v in p.spec.items() if k != "seconds"}, p.code) for p in self.players(seat)]
         return digest(self._bases[seat.setting], players, seat.trial, *more)[:32]
 
     def add(self, seat: Seat, key: str, outcome: Outcome) -> None:
@@ -54,7 +64,12 @@ class Ledger:
         }
         if outcome.failure is not None:
             self.failures.append(FailureRow(**who, reason=outcome.failure))
+        if not outcome.rounds:
             return
+        cut_short = bool(outcome.cut_short)
+        self.cut_short |= cut_short
+        if not cut_short:
+            self._add_cells(seat, outcome)
         paths = [self._witness(seat, key, outcome, i) for i in range(len(outcome.rounds))]
         fewest = accumulate((played.survivors for played in outcome.rounds), min)
         for played, least, path in zip(outcome.rounds, fewest, paths):
@@ -69,6 +84,9 @@ class Ledger:
                     exact=outcome.exact,
                     crash=played.crash,
                     witness=path,
+                    cut_short=cut_short,
+                    shuffle=played.shuffle,
+                    won=played.move is not None,
                 )
             )
         for found in outcome.breaks:
@@ -87,6 +105,10 @@ class Ledger:
                     lost=tuple(won.lost) if won else (),
                     warnings=found.warnings,
                     witness=None if found.round is None else paths[found.round],
+                    lower_bound=found.lower_bound,
+                    cut_short=cut_short,
+                    survivors=won.survivors if won else None,
+                    shuffle=won.shuffle if won else None,
                 )
             )
         if self.transfer and adversary is not TRANSFER:
@@ -97,16 +119,32 @@ class Ledger:
             ]
             self.wins.setdefault((seat.setting, seat.trial), {})[seat] = moves
 
+    def _add_cells(self, seat: Seat, outcome: Outcome) -> None:
+        """The budgets that this match played, each with the worst damage at or below it."""
+        played = sorted([*((r.budget, r.survivors) for r in outcome.rounds), *outcome.probes.items()])
+        fewest = dict(zip((budget for budget, _ in played), accumulate((kept for _, kept in played), min)))
+        names = [player.name for player in self.players(seat)]
+        pairing = self.cells.setdefault(seat.setting, {}).setdefault((names[0], names[1]), {})
+        for budget, survivors in fewest.items():
+            trials, total = pairing.get(budget, (0, 0))
+            pairing[budget] = trials + 1, total + survivors
+
+    def clear_stale(self) -> None:
+        """Remove the witnesses of an earlier run's unfinished searches."""
+        current = {row.witness for row in self.rounds}
+        for path in (self.out / "witnesses").glob(f"*{_UNFINISHED}.json") if self.out else ():
+            if str(path) not in current:
+                path.unlink()
+
     def _witness(self, seat: Seat, key: str, outcome: Outcome, at: int) -> str | None:
         """Write a damaging round's witness unless it is there already; its name depends on its content."""
         played, setting = outcome.rounds[at], self.settings[seat.setting]
         if self.out is None or played.move is None:
             return None
         defender, adversary = self.players(seat)
-        path = (
-            self.out / "witnesses" / f"{_slug(defender.name)}-{_slug(adversary.name)}-m{played.budget}-{key[:10]}.json"
-        )
-        if not path.exists():
+        ending = f"{key[:10]}{_UNFINISHED}" if outcome.cut_short else key[:10]
+        path = self.out / "witnesses" / f"{slug(defender.name)}-{slug(adversary.name)}-m{played.budget}-{ending}.json"
+        if outcome.cut_short or not _is_whole(path):
             Witness(
                 board=setting.source.board(seat.trial),
                 rules=setting.rules,
@@ -142,5 +180,16 @@ class Ledger:
             )
 
 
-def _slug(name: str) -> str:
+def _is_whole(path: Path) -> bool:
+    """Whether a witness is there, with both its ends. A crash of the machine may have emptied it."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(1)
+            file.seek(-3, os.SEEK_END)
+            return start == b"{" and file.read() in (b"]}\n", b"}}\n")
+    except OSError:
+        return False
+
+
+def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32] or "player"

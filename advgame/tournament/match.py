@@ -1,31 +1,36 @@
 """One match, as a worker plays it. A match holds all that it needs but a fixed board, which is sent once."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 
 from ..game.board import Board
-from ..game.exact import ExactGame
+from ..game.evidence import Progress, attended, hired, progress_of, why_cut_short, worst_at
 from ..game.move import Move
+from ..game.protocols import Adversary
 from ..game.referee import Game
-from ..game.round import Round
 from ..game.rules import Rules
 from ..players.registry import Registry
 from ..players.seating import new_game
 from ..players.specs import Spec
 from ..scenario.grid import Player
 from ..scenario.sources import Generated
-from ..search.breaks import conclude, play_round, search
+from ..search.breaks import INTERRUPTED, last_checks, play_round, search
 from ..search.witness_file import MoveFile
 from ..support.errors import InputError, StrategyError, explained
+from .outcome import Lacking, Outcome, of_rounds, of_search, so_far
 
 _BATCH_SECONDS = 0.1  # a worker reports back this often, so that finished matches are stored at once
+_NEWS_SECONDS = 0.2  # and this often within a match, for whoever watches
 _MOST_HELD = 8  # boards in one worker's memory
-_MOST_NAMED = 20  # lost clusters in one row; the witness gives them all
 _HELD: dict[str, Board] = {}
+_PROBE_FITS = 40  # at each of the game's budgets; the search has done the hard work, so a few rounds find the damage
+_PROBE_ROWS = 1_000_000  # and on a large board, only as many as cover these rows, but at least one for each attack
+_FEWEST_PROBE_FITS = 6
 
 
 @dataclass(frozen=True)
@@ -39,45 +44,21 @@ class Match:
     defender: Player
     adversary: Player
     moves: tuple[tuple[str, MoveFile], ...] | None = None  # play just these, each with its attack's name
+    probes: tuple[int, ...] = ()  # after a search, the budgets at which the players are compared
+    workers: int = 1
 
 
-class Played(Struct):
-    """A round without its board. It has a move only if it met a goal."""
+class News(NamedTuple):
+    """From a match in hand: its place in the batch, and what it would give if it were stopped now, if that changed."""
 
-    budget: int
-    spent: int
-    survivors: int
-    error: float | None
-    eta: float
-    crash: str | None
-    attack: str
-    lost: list[str]
-    move: MoveFile | None
-    keep: int  # of the hardest goal that it met
+    position: int
+    progress: Progress
+    outcome: Outcome | None
 
 
-class Found(Struct):
-    keep: int
-    limit: int
-    round: int | None  # a position in `Outcome.rounds`
-    exact: bool
-    rate: float | None
-    warnings: tuple[str, ...]
-
-
-class Outcome(Struct):
-    rounds: list[Played] = []
-    breaks: list[Found] = []
-    exact: bool = False  # the rounds show the most damage that their budgets can do
-    seed: int = 0
-    failure: str | None = None
-
-
-class Lacking(Struct):
-    """A worker's request for a board."""
-
-
-def play_batch(matches: list[Match], registry: Registry, boards: dict[str, Board]) -> list[Outcome | Lacking]:
+def play_batch(
+    matches: list[Match], registry: Registry, boards: dict[str, Board], tell: Callable[[News], None] | None
+) -> list[Outcome | Lacking]:
     """Play matches from the front of the list for a moment, and at least one."""
     for fingerprint, board in boards.items():
         if len(_HELD) >= _MOST_HELD:
@@ -85,16 +66,36 @@ def play_batch(matches: list[Match], registry: Registry, boards: dict[str, Board
         _HELD[fingerprint] = board
     outcomes: list[Outcome | Lacking] = []
     deadline = time.monotonic() + _BATCH_SECONDS
-    for match in matches:
-        held = (
-            boards.get(match.board, _HELD.get(match.board))
-            if isinstance(match.board, str)
-            else _drawn(match.board, match.trial)
-        )
-        outcomes.append(Lacking() if held is None else _play(match, held, registry))
-        if held is None or time.monotonic() > deadline:
+    for position, match in enumerate(matches):
+        if isinstance(match.board, str):
+            held = boards.get(match.board, _HELD.get(match.board))
+        else:
+            held = _drawn(match.board, match.trial)
+        if held is None:
+            return [*outcomes, Lacking()]
+        outcome = _play(match, held, registry, _Reporter(match, position, tell) if tell else None)
+        outcomes.append(outcome)
+        if time.monotonic() > deadline or outcome.cut_short == INTERRUPTED:
             break
     return outcomes
+
+
+class _Reporter:
+    """Tells of each new best break before the next fit, since that fit may never end."""
+
+    def __init__(self, match: Match, position: int, tell: Callable[[News], None]) -> None:
+        self.match, self.position, self.tell = match, position, tell
+        self.best: list[object] = []
+        self.next = time.monotonic() + _NEWS_SECONDS
+
+    def __call__(self, game: Game) -> None:
+        if not game.fits or game.solved:
+            return
+        best: list[object] = [game.best(goal) for goal in game.goals]
+        improved = self.match.budgets is None and any(best) and best != self.best
+        if improved or time.monotonic() > self.next:
+            self.best, self.next = best, time.monotonic() + _NEWS_SECONDS
+            self.tell(News(self.position, progress_of(game), so_far(game) if improved else None))
 
 
 @lru_cache(maxsize=2)
@@ -102,57 +103,50 @@ def _drawn(recipe: Generated, trial: int) -> Board:
     return recipe.draw(trial)
 
 
-def _play(match: Match, board: Board, registry: Registry) -> Outcome:
+def _play(match: Match, board: Board, registry: Registry, watch: Callable[[Game], None] | None) -> Outcome:
     try:
         adversary = registry.build("adversary", match.adversary.spec)
         defender = registry.build("defender", match.defender.spec)
         game = new_game(board, defender, adversary, match.rules, match.seed, match.trial, match.keep)
-        if match.budgets is not None:
-            rounds = [play_round(game, adversary, budget) for budget in match.budgets]
-            exact = game.solved and all(map(ExactGame(board, game.rules).is_worst, rounds))
-            return Outcome([_recorded(game, played) for played in rounds], [], exact, game.seed)
-        if match.moves is None:
-            search(game, adversary)
-        for attack, move in match.moves or ():
-            game.play(move.move(), attack=attack)
-        return _concluded(game, match)
+        with hired(1 if game.solved else match.workers) as helpers, attended(game, watch, helpers):
+            if match.budgets is not None:
+                return of_rounds(game, [play_round(game, adversary, budget) for budget in match.budgets])
+            return _searched(game, match, adversary)
     except (StrategyError, InputError) as error:
         return Outcome(failure=str(error))
     except Exception as error:  # one bad match must not stop the rest
         return Outcome(failure=explained(error))
 
 
-def _concluded(game: Game, match: Match) -> Outcome:
-    rounds, breaks = [game.clean], []
-    for goal in game.goals:
-        found = conclude(game, goal, match.defender.name, match.adversary.name)
-        if found.round is not None and found.round not in rounds:
-            rounds.append(found.round)
-        at = None if found.round is None else rounds.index(found.round)
-        breaks.append(Found(goal.keep, found.limit, at, found.exact, found.rate, found.warnings))
-    return Outcome([_recorded(game, played) for played in rounds], breaks, all(b.exact for b in breaks), game.seed)
-
-
-def _recorded(game: Game, played: Round) -> Played:
-    met = [goal for goal in game.goals if goal.met(played)]
-    return Played(
-        budget=played.budget,
-        spent=played.spent,
-        survivors=played.survivors,
-        error=played.error,
-        eta=played.eta,
-        crash=played.crash,
-        attack=played.attack,
-        lost=[game.board.name(int(k)) for k in np.flatnonzero(~played.alive)[:_MOST_NAMED]],
-        move=MoveFile.of(played.move) if met else None,
-        keep=met[-1].keep if met else 0,
-    )
+def _searched(game: Game, match: Match, adversary: Adversary) -> Outcome:
+    moves = [(attack, move.move()) for attack, move in match.moves or ()]
+    if match.moves is None:
+        search(game, adversary)
+    for attack, move in moves:
+        game.play(move, attack=attack)
+    evidence = [last_checks(game, goal) for goal in game.goals]
+    probes = {}
+    for budget in () if why_cut_short(game) else match.probes:
+        with game.allowing(min(max(_PROBE_ROWS // len(game.board.counts), _FEWEST_PROBE_FITS), _PROBE_FITS)):
+            if match.moves is None:
+                play_round(game, adversary, budget)
+            for attack, move in [*moves, ("", Move())] if match.moves is not None else ():
+                if move.cost <= budget:
+                    game.play(move, budget, attack)
+        probes[budget] = worst_at(game, budget)
+    for i, goal in enumerate(game.goals):
+        if game.best(goal) is not evidence[i].best:  # a probe found a cheaper break
+            with game.allowing():
+                evidence[i] = last_checks(game, goal)
+    outcome = of_search(game, evidence)
+    outcome.probes = {budget: survivors for budget, survivors in probes.items() if survivors is not None}
+    return outcome
 
 
 def warm_up(defender: Spec, adversary: Spec, registry: Registry) -> None:
     """Import the players and compile our kernels, which a time limit must not count against a match."""
     registry.find("adversary", adversary["use"])
-    cls = registry.find("defender", defender["use"])
+    cls = type(registry.build("defender", defender))
     ours = cls if cls.__module__.startswith("advgame.") else registry.find("defender", "top-k")
     spread = Board.from_points(np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 2)
     for board in (spread, Board.from_counts([3, 2, 1], 2)):

@@ -1,27 +1,33 @@
 """Running matches on any Executor: in this process, on local workers, or on a Dask cluster."""
 
-import multiprocessing
-import os
-import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..game.board import Board
 from ..players.registry import Registry
+from ..support.child import Child, tell
 from ..support.errors import InputError, explained
-from .match import Lacking, Match, Outcome, play_batch, warm_up
+from .match import Match, News, play_batch, warm_up
+from .outcome import Lacking, Outcome, stopped
 
 T = TypeVar("T")
-_MOST_BATCH = 256
+_MOST_BATCH = 256  # matches; exact ones take half a millisecond, and sending one takes as long
 _TRIES = 3  # a worker may die through no fault of its match
+_LOOK_AGAIN = 2.0  # seconds, after which a cluster is asked again how many workers it has
 _local = threading.local()
-_children: set[Any] = set()
+_children: set[Child] = set()
+
+
+class NoWorkers(UserWarning):
+    """A Dask cluster has no worker yet."""
 
 
 class _Inline(Executor):
@@ -37,6 +43,7 @@ class Pool:
     slots: Callable[[], int]
     isolate: bool  # play each batch in a child process, which can be killed alone
     time_limit: float | None
+    remote: bool = False
 
 
 @contextmanager
@@ -48,15 +55,13 @@ def open_pool(workers: int, scheduler: Any, time_limit: float | None) -> Iterato
             if not hasattr(client, "get_executor"):
                 raise InputError("scheduler must be an address or a dask.distributed.Client")
             executor = client.get_executor(pure=False)
-            stack.callback(executor.shutdown, wait=False)
-            yield Pool(
-                executor, lambda: 2 * max(sum(client.nthreads().values()), 1), time_limit is not None, time_limit
-            )
+            stack.callback(_leave, client, executor, time_limit is not None)
+            yield Pool(executor, partial(_slots, client, []), time_limit is not None, time_limit, remote=True)
         elif workers > 1 or time_limit is not None:
             threads = stack.enter_context(ThreadPoolExecutor(workers))
             stack.callback(_kill_children)
             stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-            yield Pool(threads, lambda: workers + 1, True, time_limit)
+            yield Pool(threads, lambda: workers, True, time_limit)
         else:
             yield Pool(_Inline(), lambda: 1, False, None)
 
@@ -72,96 +77,133 @@ def _connect(address: str) -> Any:
         raise InputError(f"no Dask scheduler answers at {address!r} ({explained(error)}); check the address") from None
 
 
+def _slots(client: Any, warned: list[bool]) -> int:
+    threads = sum(client.nthreads().values())
+    if not threads and not warned:
+        warned.append(True)
+        waiting = "the Dask scheduler has no workers, so the run waits for one; start one with `dask worker ADDRESS`"
+        warnings.warn(waiting, NoWorkers, stacklevel=1)
+    return 2 * max(threads, 1)
+
+
+def _leave(client: Any, executor: Executor, has_children: bool) -> None:
+    with suppress(Exception):  # the scheduler may be gone, which has been said already
+        executor.shutdown(wait=False)
+        if has_children:
+            client.run(_kill_children)
+
+
+@contextmanager
+def _reaching(pool: Pool) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Dask has many errors for a broken connection
+        if not pool.remote:
+            raise
+        raise InputError(
+            f"the Dask scheduler was lost ({explained(error)}); with --out, the same command resumes once it is back"
+        ) from None
+
+
 def _kill_children() -> None:
     while _children:
-        _children.pop().shutdown(wait=False, kill_workers=True)
-
-
-def _start_child(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    os.dup2(2, 1)  # a strategy's print must not reach the JSON
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+        _children.pop().close()
 
 
 def _work(
-    matches: list[Match], registry: Registry, boards: dict[str, Board], isolate: bool, time_limit: float | None
+    matches: list[Match],
+    registry: Registry,
+    boards: dict[str, Board],
+    isolate: bool,
+    time_limit: float | None,
+    listen: Callable[[News], None] | None,
 ) -> list[Outcome | Lacking]:
     """What an executor's worker runs. When it isolates, each of its threads keeps one child process."""
     if not isolate:
-        return play_batch(matches, registry, boards)
-    from loky import ProcessPoolExecutor
-
+        return play_batch(matches, registry, boards, listen)
     if getattr(_local, "child", None) not in _children:
-        multiprocessing.current_process().daemon = False  # a Dask worker is one, and a daemon may have no children
-        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-        _local.child = ProcessPoolExecutor(1, initializer=_start_child, initargs=(os.getpid(),), env=threads)
-        _local.warm = set()
+        _local.child, _local.warm = Child(), set()
         _children.add(_local.child)
-    child, use = _local.child, matches[0].defender.spec["use"]
+    child, use, latest = _local.child, matches[0].defender.spec["use"], [Outcome()]
+
+    def hear(news: News) -> None:
+        latest[0] = news.outcome or latest[0]
+        if listen:
+            listen(news)
+
+    child.listen = hear
     try:
         if time_limit is not None and use not in _local.warm:
             child.submit(warm_up, matches[0].defender.spec, matches[0].adversary.spec, registry).result()
             _local.warm.add(use)
-        return list(child.submit(play_batch, matches, registry, boards).result(time_limit))
+        return list(child.submit(play_batch, matches, registry, boards, tell).result(time_limit))
     except Exception as error:
         _children.discard(child)
-        child.shutdown(wait=False, kill_workers=True)
-        if isinstance(error, TimeoutError):
-            return [Outcome(failure=f"it ran past the time limit of {time_limit:g} s")]
-        raise
+        child.close()
+        if not isinstance(error, TimeoutError):
+            raise
+        outcome = stopped(latest[0], f"it ran past the time limit of {time_limit:g} s")
+        outcome.failure = outcome.cut_short
+        return [outcome]
+
+
+class _Batch(NamedTuple, Generic[T]):
+    jobs: list[tuple[T, Match]]
+    with_board: bool = False
+    tries: int = 0
 
 
 def dispatch(
-    pool: Pool, jobs: Iterator[tuple[T, Match]], registry: Registry, boards: dict[str, Board]
+    pool: Pool,
+    jobs: Iterator[tuple[T, Match]],
+    registry: Registry,
+    boards: dict[str, Board],
+    listen: Callable[[T, News], None],
 ) -> Iterator[tuple[T, Outcome]]:
     """Yield each job's tag and outcome as it finishes. Only a few batches are in flight at once."""
-    again: deque[tuple[list[tuple[T, Match]], bool, int]] = deque()  # a batch, whether with its board, its tries
-    flying: dict[Future[Any], tuple[list[tuple[T, Match]], int]] = {}
+    again: deque[_Batch[T]] = deque()
+    flying: dict[Future[Any], _Batch[T]] = {}
     waiting: deque[tuple[T, Match]] = deque()
-    size, slots, asked = 1, 1, 0.0
+    size, slots, asked = 1, 1, -_LOOK_AGAIN
+
+    def next_batch() -> _Batch[T]:
+        batch: _Batch[T] = _Batch([])
+        while len(batch.jobs) < size and (job := waiting.popleft() if waiting else next(jobs, None)):
+            batch.jobs.append(job)
+        return batch
+
+    def start(batch: _Batch[T]) -> Future[Any]:
+        matches = [match for _, match in batch.jobs]
+        key = matches[0].board
+        sent = {key: boards[key]} if batch.with_board and isinstance(key, str) else {}
+        relay = None if pool.remote else lambda news: listen(batch.jobs[news.position][0], news)
+        with _reaching(pool):
+            return pool.executor.submit(_work, matches, registry, sent, pool.isolate, pool.time_limit, relay)
+
     while True:
-        if time.monotonic() > asked + 5:
-            slots, asked = pool.slots(), time.monotonic()
-        while len(flying) < slots:
-            batch, with_board, tries = again.popleft() if again else ([], False, 0)
-            while (
-                not with_board
-                and not tries
-                and len(batch) < size
-                and (job := waiting.popleft() if waiting else next(jobs, None))
-            ):
-                batch.append(job)
-            if not batch:
-                break
-            key = batch[0][1].board
-            sent = {key: boards[key]} if with_board and isinstance(key, str) else {}
-            future = pool.executor.submit(_work, [m for _, m in batch], registry, sent, pool.isolate, pool.time_limit)
-            flying[future] = batch, tries
+        if time.monotonic() > asked + _LOOK_AGAIN:
+            with _reaching(pool):
+                slots, asked = pool.slots(), time.monotonic()
+        while len(flying) < slots and (batch := again.popleft() if again else next_batch()).jobs:
+            flying[start(batch)] = batch
         if not flying:
             return
-        for future in wait(flying, timeout=5, return_when=FIRST_COMPLETED).done:
-            batch, tries = flying.pop(future)
+        for future in wait(flying, timeout=_LOOK_AGAIN, return_when=FIRST_COMPLETED).done:
+            batch = flying.pop(future)
             try:
                 outcomes = future.result()
             except (Exception, CancelledError) as error:
-                if len(batch) > 1 or tries + 1 < _TRIES:  # one at a time, to find the match at fault
-                    again.extend(([job], False, tries + 1) for job in batch)
+                with _reaching(pool):
+                    pool.slots()  # a lost scheduler is no fault of the match
+                if len(batch.jobs) > 1 or batch.tries + 1 < _TRIES:  # one at a time, to find the match at fault
+                    again.extend(_Batch([job], False, batch.tries + 1) for job in batch.jobs)
                 else:
-                    yield (
-                        batch[0][0],
-                        Outcome(failure=f"its worker died or could not run it ({type(error).__name__})"),
-                    )
+                    yield batch.jobs[0][0], Outcome(failure=f"its worker died or could not run it ({explained(error)})")
                 continue
             played = [outcome for outcome in outcomes if isinstance(outcome, Outcome)]
-            yield from ((tag, outcome) for (tag, _), outcome in zip(batch, played))
+            yield from ((tag, outcome) for (tag, _), outcome in zip(batch.jobs, played))
             if len(played) < len(outcomes):
-                again.append(([batch[len(played)]], True, tries))
-            waiting.extendleft(reversed(batch[len(outcomes) :]))
+                again.append(_Batch([batch.jobs[len(played)]], True, batch.tries))
+            waiting.extendleft(reversed(batch.jobs[len(outcomes) :]))
             if pool.time_limit is None:
                 size = min(2 * len(played), _MOST_BATCH) or 1

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from ..search.shuffle import Shuffle
 from ..support.documents import FORMAT, load_json
 from ..support.files import write_csv, writing
 
@@ -33,6 +34,14 @@ class BreakRow(Row, kw_only=True):
     lost: tuple[str, ...]
     warnings: tuple[str, ...]
     witness: str | None
+    lower_bound: int | None = None
+    cut_short: bool = False
+    survivors: int | None = None
+    shuffle: Shuffle | None = None
+
+    def __post_init__(self) -> None:
+        if self.exact:  # format 1 did not store it
+            self.lower_bound = self.breaking_budget
 
 
 class RoundRow(Row, kw_only=True):
@@ -44,6 +53,9 @@ class RoundRow(Row, kw_only=True):
     exact: bool
     crash: str | None
     witness: str | None
+    cut_short: bool = False
+    shuffle: Shuffle | None = None
+    won: bool | None = None  # whether it met a goal; format 1 did not store it
 
 
 class FailureRow(Row, kw_only=True):
@@ -76,6 +88,7 @@ class Group(Struct, kw_only=True):
     low: int | None
     high: int | None
     exact: bool
+    cut_short: bool = False  # or some trial failed
 
 
 class BreakSummary(Group, kw_only=True):
@@ -83,6 +96,7 @@ class BreakSummary(Group, kw_only=True):
     limit: int
     share: float | None
     attack: str | None
+    lower_bound: int | None = None  # the least over the trials
 
 
 class RoundSummary(Group, kw_only=True):
@@ -129,6 +143,8 @@ class Result(Struct, kw_only=True):
         The same, summed up over the trials.
     solutions : list
         The zero-sum game between the players, at each budget.
+    cut_short : bool
+        Whether Ctrl-C or a limit on time stopped any search. The same call finishes it.
 
     Examples
     --------
@@ -152,6 +168,7 @@ class Result(Struct, kw_only=True):
     break_summary: list[BreakSummary]
     round_summary: list[RoundSummary]
     solutions: list[Solution]
+    cut_short: bool = False
 
     def __repr__(self) -> str:
         return f"Result({self.answer!r})"
@@ -199,6 +216,8 @@ def save(result: Result, folder: Path) -> None:
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, Shuffle):
+        return str(value)
     if isinstance(value, tuple):
         return "; ".join(value)
     return json.dumps(value) if isinstance(value, (bool, list, dict)) else value

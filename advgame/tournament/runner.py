@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from itertools import product
@@ -13,15 +13,22 @@ from typing import Any
 import msgspec
 
 from ..game.board import Board
+from ..game.rules import FORMAT_1_RULES, stored_rules
 from ..players.registry import Registry
 from ..scenario import schema
 from ..scenario.grid import Setting, settings_of
+from ..search.breaks import INTERRUPTED
+from ..search.progress import progress_line
+from ..support import limits
+from ..support.documents import FORMAT, LATER_FORMAT
 from ..support.errors import InputError, located, positive, whole
 from ..support.seeds import digest
+from ..support.status import StatusLine
 from ..version import VERSION
 from . import summary
 from .ledger import TRANSFER, Ledger, Seat
-from .match import Match
+from .match import Match, News
+from .outcome import Outcome, stopped
 from .pool import dispatch, open_pool
 from .result import Result, SettingRow, save
 from .solve import solutions
@@ -81,41 +88,108 @@ class Options:
     overwrite: bool = False
 
 
-def play_plan(
-    plan: Plan,
-    options: Options,
-    publish: Callable[[Result, Path], object],
-    advance: Callable[[bool], None] = lambda stored: None,
-) -> Result:
-    """Play every match. `publish` adds to the stored results while their folder is still locked.
+@dataclass
+class Tally:
+    """How a run went, beside its result."""
 
-    `advance` is called for each finished match, with whether it came from the store.
-    """
-    out, workers = options.out, whole("workers", options.workers, 1, 1024)
-    time_limit = None if options.time_limit is None else positive("the time limit", options.time_limit)
+    stored: int = 0  # matches that were reused
+    played: int = 0
+    interrupted: bool = False
+
+
+def play_plan(plan: Plan, options: Options, publish: Callable[[Result, Path], object]) -> tuple[Result, Tally]:
+    """Play every match, or as many as Ctrl-C allows. `publish` adds to the folder while it is still locked."""
+    out = options.out
     ledger = Ledger(plan.settings, plan.seed, out, plan.transfer)
-    boards = {s.source.identity: s.source.origin for s in plan.settings if isinstance(s.source.origin, Board)}
     described = [_described(setting, plan) for setting in plan.settings]
     everything = [
         [ledger.key(Seat(i, d, a, 0)) for d in range(len(s.defenders)) for a in range(len(s.adversaries))]
         for i, s in enumerate(plan.settings)
     ]
     identity = digest(everything, plan.trials, plan.transfer, [(s.board, s.varied) for s in described])
-    with open_store(out, identity, options.overwrite) if out else nullcontext() as store:
-        with open_pool(workers, options.scheduler, time_limit) as pool:
-            for stage in (((seat, None) for seat in plan.seats()), _transfers(ledger)):
-                for (seat, key), outcome in dispatch(
-                    pool, _missing(plan, stage, ledger, store, advance), plan.registry, boards
-                ):
-                    if store and outcome.failure is None:  # a failed match is tried again by the next run
-                        store.put(key, outcome)
-                    ledger.add(seat, key, outcome)
-                    advance(False)
-        result = _result(plan, ledger, described)
+    run = _Run(plan, options, ledger)
+    with open_store(out, identity, options.overwrite) if out else nullcontext() as store, run.line:
+        run.play(store)
+        result = _result(plan, ledger, described, run.tally.interrupted)
         if out:
             save(result, out)
+            ledger.clear_stale()
             publish(result, out)
-    return result
+    return result, run.tally
+
+
+class _Run:
+    """Sends the matches out, and files what comes back."""
+
+    def __init__(self, plan: Plan, options: Options, ledger: Ledger) -> None:
+        self.plan, self.scheduler, self.ledger, self.total = plan, options.scheduler, ledger, plan.matches
+        self.time_limit = None if options.time_limit is None else positive("the time limit", options.time_limit)
+        workers = whole("workers", options.workers, 1, limits.WORKERS)
+        # A lone search takes the workers for itself.
+        alone = self.total == 1 and self.scheduler is None
+        self.workers, self.workers_each = (1, workers) if alone else (workers, 1)
+        self.tally, self.line = Tally(), StatusLine()
+        self.so_far: dict[tuple[Seat, str], Outcome] = {}
+
+    def play(self, store: Store | None) -> None:
+        plan = self.plan
+        boards = {s.source.identity: s.source.origin for s in plan.settings if isinstance(s.source.origin, Board)}
+        try:
+            with open_pool(self.workers, self.scheduler, self.time_limit) as pool:
+                for stage in (((seat, None) for seat in plan.seats()), _transfers(self.ledger)):
+                    for tag, outcome in dispatch(pool, self._missing(stage, store), plan.registry, boards, self._hear):
+                        self._file(tag, outcome, store)
+        except KeyboardInterrupt:
+            self.tally.interrupted = True
+            for (seat, key), outcome in self.so_far.items():
+                self.ledger.add(seat, key, stopped(outcome, INTERRUPTED))
+
+    def _file(self, tag: tuple[Seat, str], outcome: Outcome, store: Store | None) -> None:
+        self.so_far.pop(tag, None)
+        if store and not (outcome.failure or outcome.cut_short):  # any other is played again by the next run
+            store.put(tag[1], outcome)
+        self.ledger.add(*tag, outcome)
+        if outcome.cut_short == INTERRUPTED:
+            raise KeyboardInterrupt
+        self.tally.played += 1
+        self._show("")
+
+    def _hear(self, tag: tuple[Seat, str], news: News) -> None:
+        if news.outcome:
+            self.so_far[tag] = news.outcome
+        self._show(f"{self.ledger.players(tag[0])[0].name}: {progress_line(news.progress)}")
+
+    def _show(self, detail: str) -> None:
+        if self.line.due:
+            done = f"{self.tally.stored + self.tally.played:,} of {self.total:,} matches" if self.total > 1 else ""
+            self.line.show("; ".join(filter(None, (done, detail))))
+
+    def _missing(
+        self, stage: Iterable[tuple[Seat, Any]], store: Store | None
+    ) -> Iterator[tuple[tuple[Seat, str], Match]]:
+        """The matches still to play. Stored ones go straight to the ledger."""
+        for seat, moves in stage:
+            key = self.ledger.key(seat, msgspec.to_builtins(moves)) if store else ""
+            if store and (outcome := store.get(key)):
+                self.ledger.add(seat, key, outcome)
+                self.tally.stored += 1
+                continue
+            setting = self.plan.settings[seat.setting]
+            source, (defender, adversary) = setting.source, self.ledger.players(seat)
+            match = Match(
+                board=source.identity if isinstance(source.origin, Board) else source.origin,
+                seed=self.plan.seed,
+                trial=seat.trial,
+                rules=setting.rules,
+                keep=setting.keep,
+                budgets=setting.budgets,
+                defender=defender,
+                adversary=adversary,
+                moves=moves,
+                probes=setting.probes,
+                workers=self.workers_each,
+            )
+            yield (seat, key), match
 
 
 def _transfers(ledger: Ledger) -> Iterator[tuple[Seat, Any]]:
@@ -127,55 +201,42 @@ def _transfers(ledger: Ledger) -> Iterator[tuple[Seat, Any]]:
             yield Seat(index, defender, len(setting.adversaries), trial), moves
 
 
-def _missing(
-    plan: Plan, stage: Iterable[tuple[Seat, Any]], ledger: Ledger, store: Store | None, advance: Callable[[bool], None]
-) -> Iterator[tuple[tuple[Seat, str], Match]]:
-    """The matches still to play. Stored ones go straight to the ledger."""
-    for seat, moves in stage:
-        key = ledger.key(seat, msgspec.to_builtins(moves)) if store else ""
-        if store and (outcome := store.get(key)):
-            ledger.add(seat, key, outcome)
-            advance(True)
-            continue
-        s = plan.settings[seat.setting]
-        board = s.source.identity if isinstance(s.source.origin, Board) else s.source.origin
-        yield (
-            (seat, key),
-            Match(board, plan.seed, seat.trial, s.rules, s.keep, s.budgets, *ledger.players(seat), moves),
-        )
-
-
 def _described(setting: Setting, plan: Plan) -> SettingRow:
+    adversaries = {p.name: p.spec for p in setting.adversaries}
     return SettingRow(
-        setting.board,
-        setting.varied,
-        setting.points,
-        setting.clusters,
-        asdict(setting.rules),
-        list(setting.keep),
-        None if setting.budgets is None else list(setting.budgets),
-        list(setting.limits),
-        {p.name: p.spec for p in setting.defenders},
-        {p.name: p.spec for p in setting.adversaries} | ({TRANSFER.name: {}} if plan.transfer else {}),
-        setting.source.reference,
-        list(setting.source.notes),
+        board=setting.board,
+        varied=setting.varied,
+        points=setting.points,
+        clusters=setting.clusters,
+        rules=stored_rules(setting.rules),
+        keep=list(setting.keep),
+        budgets=None if setting.budgets is None else list(setting.budgets),
+        limits=list(setting.limits),
+        defenders={p.name: p.spec for p in setting.defenders},
+        adversaries=adversaries | {TRANSFER.name: {}} if plan.transfer else adversaries,
+        reference=setting.source.reference,
+        notes=list(setting.source.notes),
     )
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("numpy", "numba", "scipy", "scikit-learn")}
     return {"advgame": VERSION, "python": platform.python_version(), **libraries}
 
 
-def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow]) -> Result:
+def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow], interrupted: bool) -> Result:
     ledger.sort()
     points, clusters = {s.points for s in settings}, {s.clusters for s in settings}
+    cut_short = ledger.cut_short or interrupted
+    has_later_rule = any(len(s.rules) > len(FORMAT_1_RULES) for s in settings)
     result = Result(
+        format=LATER_FORMAT if cut_short or has_later_rule else FORMAT,
+        cut_short=cut_short,
         scenario=plan.name,
         seed=plan.seed,
         trials=plan.trials,
-        versions=dict(_versions()),
+        versions=dict(versions()),
         answer="",
         points=points.pop() if len(points) == 1 else None,
         clusters=clusters.pop() if len(clusters) == 1 else None,
@@ -183,9 +244,9 @@ def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow]) -> Result:
         breaks=ledger.breaks,
         rounds=ledger.rounds,
         failures=ledger.failures,
-        break_summary=summary.break_summary(ledger.breaks),
-        round_summary=summary.round_summary(ledger.rounds, settings),
-        solutions=list(solutions(settings, ledger.rounds)),
+        break_summary=summary.break_summary(ledger.breaks, plan.trials),
+        round_summary=summary.round_summary(ledger.rounds, settings, plan.trials),
+        solutions=list(solutions(settings, ledger.cells, plan.trials)),
     )
     result.answer = summary.answer(result)
     return result

@@ -5,12 +5,15 @@ from itertools import product
 
 import numpy as np
 
-from ..support.arrays import Floats
+from ..support.arrays import Bools, Floats, Ints
 from .result import RoundRow, SettingRow, Solution
 from .summary import grouped
 
-_MOST_BUDGETS = 12
-_TIE = 1e-9
+_MOST_BUDGETS = 12  # after a search; the exact game on many items has one for each
+TIE = 1e-9  # between two means of whole numbers
+
+# By setting, pairing and budget: the trials that played it, and the sum of their survivors.
+Cells = dict[int, dict[tuple[str, str], dict[int, tuple[int, int]]]]
 
 
 def equilibrium(payoffs: Floats) -> tuple[float, Floats, Floats]:
@@ -29,10 +32,14 @@ def equilibrium(payoffs: Floats) -> tuple[float, Floats, Floats]:
     return float(-solved.fun), np.abs(solved.x[:rows]), np.abs(solved.ineqlin.marginals)
 
 
+def _beats(payoffs: Floats) -> Bools:
+    gaps = payoffs[:, None] - payoffs[None]
+    return np.asarray((gaps.min(axis=2) >= -TIE) & (gaps.max(axis=2) > TIE))
+
+
 def dominance(payoffs: Floats, names: list[str]) -> list[tuple[str, str]]:
     """Pairs (a, b) where row a is never worse than row b and sometimes better, less those that others imply."""
-    gaps = payoffs[:, None] - payoffs[None]
-    edges = np.argwhere((gaps.min(axis=2) >= -_TIE) & (gaps.max(axis=2) > _TIE)).tolist()
+    edges = np.argwhere(_beats(payoffs)).tolist()
     if len(edges) > 2:
         import networkx as nx
 
@@ -49,32 +56,45 @@ def curve(rows: list[RoundRow], budgets: list[int], clusters: int) -> Floats:
     return clusters - np.cumsum(lost[:-1]) / len(trials)
 
 
-def _budgets(setting: SettingRow, rows: list[RoundRow]) -> list[int]:
-    """The budgets played; after a search, some of those at which the matrix changes, and the limit."""
-    if setting.budgets:
-        return setting.budgets
-    changes = sorted({row.budget for row in rows})
-    picks = np.unique(np.linspace(0, len(changes) - 1, _MOST_BUDGETS).round().astype(int))
-    return sorted({setting.limits[0] // 2, setting.limits[0], *(changes[i] for i in picks)})
+def undominated(payoffs: Floats) -> Ints:
+    """The rows that no other row beats somewhere and equals elsewhere."""
+    return np.flatnonzero(~_beats(payoffs).any(axis=0))
 
 
-def solutions(settings: list[SettingRow], rounds: list[RoundRow]) -> Iterator[Solution]:
-    for index, rows in grouped(rounds, lambda row: row.setting).items():
-        setting, pairs = settings[index], grouped(rows, lambda row: (row.defender, row.adversary))
-        # A failed match is neither a win nor a loss, so a player whose matches failed is left out.
-        adversaries = [a for a in setting.adversaries if any((d, a) in pairs for d in setting.defenders)]
-        defenders = [d for d in setting.defenders if all((d, a) in pairs for a in adversaries)]
-        if not defenders:
-            continue
-        budgets = _budgets(setting, rows)
-        curves = np.array([curve(pairs[pair], budgets, setting.clusters) for pair in product(defenders, adversaries)])
-        for budget, payoffs in zip(budgets, curves.T.reshape(len(budgets), len(defenders), -1)):
-            value, mine, theirs = equilibrium(payoffs)
-            yield Solution(
-                index, budget, defenders, adversaries, payoffs.tolist(),
-                dict(zip(defenders, payoffs.min(axis=1).tolist())),
-                {d: adversaries[j] for d, j in zip(defenders, payoffs.argmin(axis=1))},
-                {a: defenders[i] for a, i in zip(adversaries, payoffs.argmax(axis=0))},
-                value, dict(zip(defenders, mine.tolist())), dict(zip(adversaries, theirs.tolist())),
-                dominance(payoffs, defenders), dominance(-payoffs.T, adversaries),
-            )  # fmt: skip
+def solutions(settings: list[SettingRow], cells: Cells, trials: int) -> Iterator[Solution]:
+    """A game for each budget at which every pairing was played, in every trial."""
+    for index, pairs in sorted(cells.items()):
+        setting = settings[index]
+        # A match that failed or was cut short is neither a win nor a loss, so its defender is left out.
+        finished = {pair for pair, own in pairs.items() if own[min(own)][0] == trials}
+        adversaries = [a for a in setting.adversaries if any((d, a) in finished for d in setting.defenders)]
+        defenders = [d for d in setting.defenders if adversaries and all((d, a) in finished for a in adversaries)]
+        played = [pairs[pair] for pair in product(defenders, adversaries)]
+        budgets = (
+            [b for b in sorted(played[0]) if all(own.get(b, (0, 0))[0] == trials for own in played)] if played else []
+        )
+        for budget in budgets if setting.budgets else budgets[:_MOST_BUDGETS]:
+            payoffs = np.array([own[budget][1] / trials for own in played]).reshape(len(defenders), -1)
+            yield _solved(index, budget, defenders, adversaries, payoffs)
+
+
+def _solved(setting: int, budget: int, defenders: list[str], adversaries: list[str], payoffs: Floats) -> Solution:
+    """Dominated players cannot change the value, so they are set aside first, and never recommended."""
+    rows, columns = undominated(payoffs), undominated(-payoffs.T)
+    mine, theirs = np.zeros(len(defenders)), np.zeros(len(adversaries))
+    value, mine[rows], theirs[columns] = equilibrium(payoffs[np.ix_(rows, columns)])
+    return Solution(
+        setting=setting,
+        budget=budget,
+        defenders=defenders,
+        adversaries=adversaries,
+        survivors=payoffs.tolist(),
+        worst_case=dict(zip(defenders, payoffs.min(axis=1).tolist())),
+        best_attack={d: adversaries[j] for d, j in zip(defenders, columns[payoffs[:, columns].argmin(axis=1)])},
+        best_defence={a: defenders[i] for a, i in zip(adversaries, rows[payoffs[rows].argmax(axis=0)])},
+        value=value,
+        defender_mix=dict(zip(defenders, mine.tolist())),
+        adversary_mix=dict(zip(adversaries, theirs.tolist())),
+        defender_dominance=dominance(payoffs, defenders),
+        adversary_dominance=dominance(-payoffs.T, adversaries),
+    )

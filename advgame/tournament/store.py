@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -12,10 +12,18 @@ from filelock import FileLock, Timeout
 from ..support.documents import FORMAT, load_json
 from ..support.errors import InputError
 from ..support.files import unwritable, write_bytes
-from .match import Outcome
+from .outcome import Outcome
 from .result import TABLES
 
-_OUTPUTS = ("results.json", "report.html", *(f"{name}.csv" for name in TABLES))
+_OUTPUTS = (
+    "results.json",
+    "report.html",
+    "summary.tex",
+    "audit.json",
+    "margins.csv",
+    "margins.json",
+    *(f"{name}.csv" for name in TABLES),
+)
 
 
 class _Run(msgspec.Struct):
@@ -62,7 +70,7 @@ class Store:
 @contextmanager
 def open_store(folder: Path, identity: str, overwrite: bool) -> Iterator[Store]:
     """Lock the folder, and make sure that what it holds is this run's or may be replaced."""
-    lock, mark = FileLock(folder / ".lock"), folder / "run.json"
+    lock = FileLock(folder / ".lock")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=0)
@@ -70,21 +78,26 @@ def open_store(folder: Path, identity: str, overwrite: bool) -> Iterator[Store]:
         raise InputError(f"{folder}: another run is writing here; wait for it, or choose another --out") from None
     except OSError as error:
         raise unwritable(folder, error) from None
+    with ExitStack() as stack:
+        stack.callback(lock.release)
+        try:
+            _claim(folder, identity, overwrite)
+            store = Store(folder, stack.enter_context((folder / "matches.log").open("a+b", buffering=0)))
+        except OSError as error:
+            raise unwritable(folder, error) from None
+        yield store
+
+
+def _claim(folder: Path, identity: str, overwrite: bool) -> None:
+    mark, whose = folder / "run.json", "the results of another scenario, data file or setting"
+    present = [name for name in (*_OUTPUTS, "matches.log") if (folder / name).exists()]
     try:
-        held = load_json(mark, _Run, "run").identity if mark.exists() else None
-        if held != identity:
-            present = [name for name in (*_OUTPUTS, "matches.log") if (folder / name).exists()]
-            if present and not overwrite:
-                whose = (
-                    "the results of another scenario, data file or setting" if held else f"a {present[0]} of its own"
-                )
-                raise InputError(f"{folder}: it holds {whose}; choose another --out, or replace with --overwrite")
-            for name in _OUTPUTS:
-                (folder / name).unlink(missing_ok=True)
-            write_bytes(mark, msgspec.json.encode(_Run(FORMAT, "run", identity)))
-        with (folder / "matches.log").open("a+b", buffering=0) as journal:
-            yield Store(folder, journal)
-    except OSError as error:
-        raise unwritable(folder, error) from None
-    finally:
-        lock.release()
+        if load_json(mark, _Run, "run").identity == identity:
+            return
+    except InputError:
+        whose = "results whose run.json is damaged" if mark.exists() else f"a {''.join(present[:1])} of its own"
+    if present and not overwrite:
+        raise InputError(f"{folder}: it holds {whose}; choose another --out, or replace with --overwrite")
+    for name in _OUTPUTS:
+        (folder / name).unlink(missing_ok=True)
+    write_bytes(mark, msgspec.json.encode(_Run(FORMAT, "run", identity)))

@@ -1,13 +1,14 @@
 """A result as tables of text, for the terminal and the report alike."""
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
-from ..support.words import figure, plain
+from ..support.words import bracket, figure, plain
 from .result import BreakSummary, Group, Result, RoundSummary
 from .summary import place_of, shown
 
-MOST_ROWS = 300
+MOST_ROWS = 300  # nobody reads more; the JSON and the CSV files hold them all
 
 
 class TextTable(NamedTuple):
@@ -29,13 +30,25 @@ def _interval(s: Group) -> str:
     return " to ".join("none" if v is None else figure(v) for v in (s.low, s.high)) if s.trials > 1 else ""
 
 
+def _marked(s: Group, text: str) -> str:
+    return f"{text} (cut short)" if s.cut_short else f"{text} exact" if s.exact else text
+
+
+def _budget(result: Result, s: BreakSummary) -> str:
+    if s.median == 0 and "promote" not in result.settings[s.setting].rules:
+        return "0 (fails clean)"
+    if s.lower_bound and not s.exact:
+        return _marked(s, bracket(s.lower_bound, None if s.median is None else math.ceil(s.median)))
+    return shown(s.median, s.exact) if s.median is None and not s.cut_short else _marked(s, shown(s.median, s.exact))
+
+
 def break_table(result: Result, summaries: list[BreakSummary]) -> TextTable:
     cells = [
         {
             "keep": str(s.keep),
-            "breaking budget": "0 (fails clean)" if s.median == 0 else shown(s.median, s.exact) + " exact" * s.exact,
+            "breaking budget": _budget(result, s),
             "10th to 90th %": _interval(s),
-            "limit": figure(s.limit),
+            "limit": "" if s.exact and s.median is None else figure(s.limit),
             "share": "" if s.share is None else f"{s.share:.2f}",
             "attack": "" if s.attack in (None, s.adversary) else str(s.attack),
         }
@@ -48,7 +61,7 @@ def round_table(result: Result, summaries: list[RoundSummary]) -> TextTable:
     cells = [
         {
             "budget": figure(s.budget),
-            "survivors": shown(s.mean_survivors, s.exact) + " exact" * s.exact,
+            "survivors": _marked(s, shown(s.mean_survivors, s.exact)),
             "10th to 90th %": _interval(s),
             "L2 error": ""
             if s.mean_error is None
@@ -72,7 +85,9 @@ def cautions(result: Result, most: int = 20) -> list[str]:
     for row in result.breaks:
         # Most moves that broke one defender leave another standing, which is no news.
         for warning in row.warnings if row.adversary != "transfer" else ():
-            place = place_of(result, row.setting)
-            lines[f"{place}{', ' * bool(place)}{row.defender} against {row.adversary}, keep {row.keep}: {warning}"] += 1
+            match = [place_of(result, row.setting), f"{row.defender} against {row.adversary}", f"keep {row.keep}"]
+            lines[f"{', '.join(filter(None, match))}: {warning}"] += 1
     listed = [plain(line, 600) + (f" ({times} trials)" if times > 1 else "") for line, times in lines.items()]
-    return listed[:most] + [f"and {len(listed) - most:,} more, which the JSON lists"] * (len(listed) > most)
+    if len(listed) > most:
+        listed[most:] = [f"and {len(listed) - most:,} more, which the JSON lists"]
+    return listed

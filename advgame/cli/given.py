@@ -1,0 +1,86 @@
+"""From the flags that were given to a scenario's keys."""
+
+import re
+import tomllib
+from typing import TYPE_CHECKING, Any
+
+from ..support.errors import InputError, quoted, whole
+
+if TYPE_CHECKING:
+    from ..players.registry import Registry
+
+_TABLE = (
+    "label", "count", "item", "clusters", "columns", "decimal", "sheet", "header", "where", "exclude", "drop_rows",
+    "keep_rows", "exact_labels",
+)  # fmt: skip
+_RULES = ("threat", "ties", "tolerance", "list_size", "box", "radius", "survival", "values", "target", "promote")
+_PIPELINE = "sklearn.pipeline:Pipeline"
+
+
+class Given:
+    """A command's flags by name. One that the command lacks is None."""
+
+    def __init__(self, flags: dict[str, Any]) -> None:
+        self._flags = dict(flags)
+        if self["require"] is not None:
+            whole("--require", self["require"])
+        elif self["proof"]:
+            raise InputError("--proof needs --require M, the budget to prove")
+
+    def __getitem__(self, name: str) -> Any:
+        return self._flags.get(name)
+
+    def those_set(self, *names: str) -> dict[str, Any]:
+        values = {name: self[name] for name in names}
+        return {name: value for name, value in values.items() if not (value is None or value is False or value == [])}
+
+    def table(self) -> dict[str, Any]:
+        """The keys of a scenario's [data]."""
+        return {"file": self["data"], **self.those_set(*_TABLE)}
+
+    def rules(self) -> dict[str, Any]:
+        rules = self.those_set(*_RULES)
+        if self["bounds"]:
+            rules["bounds"] = dict(map(_range, self["bounds"]))
+        if self["frozen"]:
+            rules["frozen"] = [name.strip() for names in self["frozen"] for name in names.split(",")]
+        return rules
+
+    def registry(self, *more_plugins: str) -> "Registry":
+        from ..players.registry import Registry
+
+        return Registry.of(dict.fromkeys([*map(str, self["plugins"] or ()), *more_plugins]), self["allow"] or ())
+
+
+def _range(text: str) -> tuple[str, list[float | None]]:
+    found = re.fullmatch(r"(.+)=\s*[(\[]?(.*?)(?:,|:|\.\.)(.*?)[)\]]?\s*", text)
+    try:
+        if found:
+            return found[1].strip(), [float(end) if end.strip() else None for end in (found[2], found[3])]
+    except ValueError:
+        pass
+    raise InputError(f"--bounds: cannot read {quoted(text)}; write a column and its range, as in age=18,99")
+
+
+def parse_player(text: str) -> dict[str, Any]:
+    """`NAME key=value ...`, or several joined by | into a pipeline. A leading `vote` wraps the rest."""
+    steps = []
+    for step in text.split("|"):
+        name, *parts = re.split(r"[\s,]+([\w-]+)\s*=\s*", step.strip())
+        steps.append({"use": name, **{key: _value(value) for key, value in zip(parts[::2], parts[1::2])}})
+        if re.search(r"[\s(=]", name):
+            raise InputError(
+                f"cannot read {quoted(step.strip())}; write parameters after the name, as in 'rrem eta=0.1'"
+            )
+    if len(steps) > 1 and steps[0]["use"].casefold() == "vote":
+        return steps[0] | {"clusterer": parse_player(text.partition("|")[2])}
+    return steps[0] if len(steps) == 1 else {"use": _PIPELINE, "steps": steps}
+
+
+def _value(text: str) -> Any:
+    if text == "None":
+        return None
+    try:
+        return tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
+    except (ValueError, RecursionError):
+        return float(text) if re.fullmatch(r"-?(\.\d+|\d+\.)", text) else text

@@ -1,0 +1,92 @@
+"""What a move does to a list of items, by name."""
+
+import numpy as np
+from msgspec import Struct
+
+from ..game.board import Board, item_name, listed_items
+from ..game.move import Move, apply
+from ..game.overpower import largest
+from ..game.referee import Game
+from ..game.round import Round
+from ..support.arrays import Floats, find_rows, merge_rows
+from ..support.words import listing, plain
+
+_MOST = 20  # names or transfers, the largest first; the witness holds them all
+_MOST_MERGED = 10_000  # entries; a longer move is the exact game's, which repeats no pair
+
+
+class Transfer(Struct, frozen=True):
+    """`source` is None for added votes, and `destination` for removed ones."""
+
+    source: str | None
+    destination: str | None
+    count: int
+
+
+class Shuffle(Struct, frozen=True):
+    leaves: tuple[str, ...]
+    enters: tuple[str, ...]
+    transfers: tuple[Transfer, ...]
+    on_tie: bool  # an item off the list ends level with one on it, so the tie rule decides
+
+    def __str__(self) -> str:
+        parts = [f"Off the list: {listing(self.leaves) or 'nobody'}.", f"Onto it: {listing(self.enters) or 'nobody'}."]
+        if self.transfers:
+            parts.append(f"The move: {listing([_worded(transfer) for transfer in self.transfers], 4)}.")
+        parts.append("It rests on a tie." if self.on_tie else "It rests on no tie.")
+        return " ".join(parts)
+
+
+def _worded(transfer: Transfer) -> str:
+    source, destination = (name and plain(name, 24) for name in (transfer.source, transfer.destination))
+    if source is None:
+        return f"{transfer.count:,} added to {destination}"
+    if destination is None:
+        return f"{transfer.count:,} removed from {source}"
+    return f"{transfer.count:,} from {source} to {destination}"
+
+
+def shuffle_of(game: Game, played: Round) -> Shuffle | None:
+    """None unless the board is a histogram."""
+    board = game.board
+    if not board.histogram:
+        return None
+    before, after = _places(board, game.clean.centres), _places(board, played.centres)
+    if (game.rules.list_size or 0) == board.clusters:  # a tie on clean data may have cost it a true item already
+        before = board.centres[:, 0] if game.rules.target is None and game.rules.promote is None else before
+    data = apply(board, played.move)
+    rows = find_rows(data.points, after[:, None]) if len(after) and len(data.counts) else np.empty(0, np.int64)
+    heights = data.counts[rows[rows >= 0]]
+    on_tie = bool(len(heights)) and np.count_nonzero(data.counts == heights.min()) > np.count_nonzero(
+        heights == heights.min()
+    )
+    leaves, enters = (
+        tuple(item_name(board, place) for place in own[~np.isin(own, other)][:_MOST])
+        for own, other in ((before, after), (after, before))
+    )
+    return Shuffle(leaves, enters, tuple(transfers_of(board, played.move, _MOST)), bool(on_tie))
+
+
+def _places(board: Board, centres: Floats) -> Floats:
+    items = listed_items(board, centres)
+    return np.where(items >= 0, items, centres[:, 0])
+
+
+def transfers_of(board: Board, move: Move, most: int) -> list[Transfer]:
+    """The largest of a move's transfers between a histogram's items."""
+    if not move.cost:
+        return []
+    n = len(move.counts)
+    ends = np.column_stack([np.zeros(n) if part is None else part.reshape(n) for part in (move.rows, move.points)])
+    if n <= _MOST_MERGED:
+        ends, amounts, _ = merge_rows(ends, move.counts)
+    else:
+        amounts = move.counts
+    return [
+        Transfer(
+            None if move.rows is None else item_name(board, ends[i, 0]),
+            None if move.points is None else item_name(board, ends[i, 1]),
+            int(amounts[i]),
+        )
+        for i in sorted(largest(amounts, most), key=lambda i: -amounts[i])
+    ]
