@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from .running import run
     from .search.breaks import Break, breaking_budget, play
     from .search.contracts import check_adversary, check_defender
+    from .search.margins import margins
     from .search.replaying import Replay, replay
     from .search.witness import Witness
     from .search.worlds import Proof, two_worlds
@@ -68,6 +69,7 @@ _HOMES = {
     "running": ("run",),
     "search.breaks": ("Break", "breaking_budget", "play"),
     "search.contracts": ("check_adversary", "check_defender"),
+    "search.margins": ("margins",),
     "search.replaying": ("Replay", "replay"),
     "search.witness": ("Witness",),
     "search.worlds": ("Proof", "two_worlds"),
@@ -78,7 +80,7 @@ _HOMES = {
 __all__ = [
     "Adversary", "Audit", "Board", "Break", "Defender", "Deterministic", "Game", "Goal", "InputError", "Labeller",
     "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded", "Selective", "Solvable",
-    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "compare", "play",
+    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "compare", "margins", "play",
     "replay", "run", "two_worlds",
 ]  # fmt: skip
 

@@ -6,14 +6,13 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from ..game.evidence import hired
+from ..game.evidence import cut_short, hired
 from ..game.goal import Target
 from ..game.helpers import Helpers
 from ..game.referee import FRESH_SEEDS
 from ..game.rules import RULES_DOC, RuleKeywords, Rules, rules_from
-from ..players.clusterer import steps_of
+from ..players.clusterer import with_clusters
 from ..players.registry import Registry
 from ..players.seating import DefenderLike
 from ..players.specs import label_of
@@ -21,7 +20,7 @@ from ..search.breaks import INTERRUPTED, Break
 from ..search.progress import shown
 from ..support import limits
 from ..support.docstrings import documented
-from ..support.errors import InputError, positive, whole
+from ..support.errors import positive, whole
 from ..support.words import distinct
 from .outcome import Audit
 from .profile import Profile
@@ -128,7 +127,9 @@ def compare(
         clusterers = dict(zip(distinct([one if isinstance(one, str) else label_of(one) for one in listed]), listed))
     if clusters is not None:
         sizes = list(clusters)
-        clusterers = {f"{name}, K = {k}": with_clusters(one, k) for name, one in clusterers.items() for k in sizes}
+        clusterers = {
+            f"{name}, K = {k}": with_clusters(_built(one), k) for name, one in clusterers.items() for k in sizes
+        }
     own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
     subjects = [replace(subject_of(one, X, labels, seed, own), name=str(name)) for name, one in clusterers.items()]
     audits = []
@@ -138,6 +139,10 @@ def compare(
             if was_interrupted(audits[-1]):
                 break
     return side_by_side(audits)
+
+
+def _built(clusterer: DefenderLike) -> DefenderLike:
+    return Registry().build("defender", {"use": clusterer}) if isinstance(clusterer, str) else clusterer
 
 
 def audit_rules(keywords: Mapping[str, Any]) -> Rules:
@@ -150,19 +155,6 @@ def effort_of(fits: int, seconds: float | None, workers: int) -> Effort:
         None if seconds is None else positive("seconds", seconds),
         whole("workers", workers, 1, limits.WORKERS),
     )
-
-
-def with_clusters(clusterer: DefenderLike, k: int) -> Any:
-    """A clone whose last step looks for k clusters."""
-    estimator = clone(Registry().build("defender", {"use": clusterer}) if isinstance(clusterer, str) else clusterer)
-    final = steps_of(estimator)[-1]
-    while "clusterer" in final.get_params(deep=False) and final.clusterer is not None:
-        final = steps_of(final.clusterer)[-1]
-    names = [name for name in ("n_clusters", "n_components") if name in final.get_params(deep=False)]
-    if not names:
-        raise InputError(f"{label_of(final)} has no number of clusters to set; leave out clusters")
-    final.set_params(**{names[0]: whole("clusters", k, 1, limits.CLUSTERS)})
-    return estimator
 
 
 def audited(
@@ -183,6 +175,8 @@ def audited(
         [] if profile is None else [cell.round for column in profile.cells.values() for cell in column if cell.round]
     )
     known = sorted((played for played in known if played.budget and goal.met(played)), key=lambda played: played.budget)
+    if profile and profile.cut_short == INTERRUPTED:  # its breaks are all that there is time for
+        cut_short(game, INTERRUPTED)
     (evidence,) = attack(game, replace(effort, fits=max(effort.fits - _OWN_FITS, 1)), helpers, "", known)
     found = concluded(subject, game, goal, evidence)
     played, move = found.round, found.round.move if found.round else None

@@ -136,6 +136,17 @@ class Audit(Break):
         moved = pd.DataFrame({"from": named[before[rows]], "to": named[after[rows]]}, self._subject.codec.index[rows])
         return moved.infer_objects()
 
+    @property
+    def cure(self) -> str | None:
+        """After a cheap break on enough rows: the line that hardens the clusterer, and what that proves."""
+        return self._cure
+
+    @cached_property
+    def _cure(self) -> str | None:
+        from .cure import cure_for
+
+        return None if self.cut_short or not self.budget else cure_for(self._subject, self._rules, self.budget)
+
     def profile(self) -> pd.DataFrame:
         """Search for each cluster's own budgets. It takes four searches, once.
 
@@ -171,7 +182,7 @@ class Audit(Break):
     def _repr_html_(self) -> str:
         from .page import card
 
-        return card([self])
+        return card(self)
 
 
 def details(found: Audit) -> list[str]:
@@ -195,6 +206,8 @@ def details(found: Audit) -> list[str]:
     defender = found._subject.defender
     if isinstance(defender, Clusterer) and (unseeded := defender.unseeded()):
         lines.append(f"The audit set {listing(unseeded)} to {found.seed}; do the same to see this fit.")
+    if found.cure:
+        lines.append(found.cure)
     if found.measure == "stability":
         lines.append("With no labels, this is the stability of its own clustering.")
     return lines

@@ -22,7 +22,7 @@ from ..players.truth import own_labels
 from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, explained, quoted, unknown, whole
-from ..tables.columns import excuse
+from ..tables.identifiers import excuse
 
 
 @dataclass(frozen=True, eq=False)

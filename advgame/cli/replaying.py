@@ -16,6 +16,7 @@ from ..support.errors import InputError, located
 from ..support.files import write_bytes
 from ..support.words import plain
 from .given import Given
+from .output import say
 
 _MOST_LISTED = 30  # names or rows on one line; --json gives them all
 
@@ -53,10 +54,14 @@ def _show(path: Path, given: Given, named: bool) -> bool:
     if outcome.round is not None and csv:
         witness.to_csv(csv)
     if outcome.round is not None and plot:
+        from ..report.fonts import font_advice
         from ..report.moves import before_and_after
         from ..report.style import render
 
-        write_bytes(plot, render(before_and_after(witness, outcome.round.centres), kind))
+        figure = before_and_after(witness, outcome.round.centres)
+        write_bytes(plot, render(figure, kind))
+        for advice in font_advice(figure):
+            say(f"warning: {advice}")
     facts = _facts(witness, outcome)
     if given["json"]:
         print(dumps(facts))

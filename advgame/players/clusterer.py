@@ -19,9 +19,9 @@ from ..game.rules import Rules
 from ..game.scoring.members import group_means
 from ..support import limits
 from ..support.arrays import Floats, Ints
-from ..support.errors import InputError, StrategyError
+from ..support.errors import InputError, StrategyError, whole
 from ..support.seeds import derive
-from .specs import Adapter
+from .specs import Adapter, label_of
 
 _REPEAT_UP_TO = 100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
 _LOSSLESS = 1e-6  # of a column's range: the round trip through a scaler is closer, even in float32
@@ -157,6 +157,21 @@ def seat(estimator: Any, clusters: int | None, eta: float | None, most: int) -> 
         estimator.set_params(n_components=min(k, most))
     if settings.get("eta", 0) is None:
         estimator.set_params(eta=eta)
+
+
+def with_clusters(clusterer: Any, k: int) -> Any:
+    """A clone whose last step looks for k clusters."""
+    if not hasattr(clusterer, "get_params"):
+        raise InputError(f"{label_of(clusterer)} has no number of clusters to set; leave out clusters")
+    estimator = clone(clusterer)
+    final = steps_of(estimator)[-1]
+    while "clusterer" in final.get_params(deep=False) and final.clusterer is not None:
+        final = steps_of(final.clusterer)[-1]
+    names = [name for name in ("n_clusters", "n_components") if name in final.get_params(deep=False)]
+    if not names:
+        raise InputError(f"{label_of(final)} has no number of clusters to set; leave out clusters")
+    final.set_params(**{names[0]: whole("clusters", k, 1, limits.CLUSTERS)})
+    return estimator
 
 
 def _own_seed(states: list[Any]) -> int | None:

@@ -117,7 +117,10 @@ class Registry:
         if not isinstance(spec, dict):
             raise InputError(f'each {kind} must be a table with use = "NAME", not {quoted(spec)}')
         if str(spec.get("use")).startswith(OBJECT):
-            return self.ready(spec["use"].removeprefix(OBJECT))
+            from .clusterer import with_clusters
+
+            ready = self.ready(spec["use"].removeprefix(OBJECT))
+            return with_clusters(ready, spec["clusters"]) if "clusters" in spec else ready
         cls = self.find(kind, spec.get("use"))
         given = {key: value for key, value in spec.items() if key not in ("use", OUTPUT)}
         with located(spec["use"]):

@@ -13,6 +13,7 @@ from ..search.witness import Witness
 from ..support.arrays import Floats, Ints
 from ..support.words import VERBS, count
 from .bars import draw_bars
+from .fonts import lend_fonts
 from .style import COLOURS, GREY, MARKERS, MOVED, canvas, short, styled
 
 _MOST_POINTS = 3000  # more only blacken the picture
@@ -54,6 +55,7 @@ def before_and_after(witness: Witness, listed: Floats | None = None, colouring: 
             label: handle for axes in (before, after) for handle, label in zip(*axes.get_legend_handles_labels())
         }
         figure.legend(entries.values(), [label[1:] for label in entries], loc="outside lower center", ncols=5)
+        lend_fonts(figure)  # a caller may save it without us
         return figure
 
 

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,17 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
 from ..support.words import plain
+from .fonts import lend_fonts
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000", "#D55E00")
 MOVED, GREY = "#D55E00", "#8A8A8A"
 MARKERS = "os^Dv"
+PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.3g}")
+_UNDATED: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # so that a report is the same when drawn again
 _SETTINGS: Any = {
     "text.parse_math": False,  # users' names stay text
     "text.usetex": False,
@@ -41,8 +46,11 @@ def canvas(width: float, height: float) -> Figure:
 
 
 def short(name: object, width: int = 30) -> str:
-    """A name on two lines at most."""
-    return "\n".join(textwrap.wrap(plain(name, 2 * width - 8), width))
+    """A name on three lines at most. A longer one loses its middle, since names often differ at their ends."""
+    text = plain(name)
+    if any(unicodedata.east_asian_width(letter) in "WF" for letter in text):
+        width = width * 3 // 5
+    return "\n".join(textwrap.wrap(plain(text, 3 * width - 12), width))
 
 
 def colour(i: int) -> str:
@@ -52,6 +60,7 @@ def colour(i: int) -> str:
 def render(figure: Figure, kind: str) -> bytes:
     stream = io.BytesIO()
     with styled():
-        figure.savefig(stream, format=kind, dpi=160, metadata={"Date": None} if kind == "svg" else None)
+        lend_fonts(figure)
+        figure.savefig(stream, format=kind, dpi=160, metadata=_UNDATED.get(kind))
         figure.set_layout_engine("none")  # laid out once, for every format
     return stream.getvalue()

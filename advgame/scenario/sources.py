@@ -1,29 +1,27 @@
 """From a scenario's [data] to a board."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..game.board import Board, fingerprint, require_clusters, thin_clusters
+from ..game.board import Board, fingerprint, require_clusters
 from ..players.registry import Registry
-from ..players.specs import label_of
 from ..support import limits
 from ..support.arrays import Floats, Ints, apportion, as_counts, as_floats, as_points, require_shape
-from ..support.errors import InputError, located, one_of, positive, whole
+from ..support.errors import InputError, located, positive, whole
 from ..support.seeds import derive, digest
 from .schema import Data
 
-DATASETS = ("iris", "wine", "breast_cancer", "digits", "penguins")
-_REFERENCE = "rrem"
 _KEYS = {
     "counts": ("clusters", "points"),
     "sizes": ("means", "sigma", "covariances", "separation", "dimensions", "points"),
-    "file": ("columns", "label", "count", "item", "decimal", "clusters", "reference"),
+    "file": ("columns", "label", "count", "item", "decimal", "clusters", "reference", "sheet", "header", "where",
+             "exclude", "drop_rows", "keep_rows", "exact_labels"),
     "dataset": ("columns", "clusters", "reference"),
-}
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +66,7 @@ class Source:
     notes: tuple[str, ...] = ()
     reference: str | None = None  # the clusterer whose answer stands for the truth
 
-    @property
+    @cached_property
     def identity(self) -> str:
         return fingerprint(self.origin) if isinstance(self.origin, Board) else self.origin.identity
 
@@ -85,7 +83,9 @@ def source_of(data: Data, folder: Path, seed: int, registry: Registry) -> Source
         if key not in (kinds[0], *_KEYS[kinds[0]]):
             raise InputError(f"data.{key} has no use beside data.{kinds[0]}; remove it")
     if data.file is not None or data.dataset is not None:
-        return _from_table(data, folder, seed, registry)
+        from .files import board_of_table  # pandas is slow to load
+
+        return Source(*board_of_table(data, folder, seed, registry))
     with located("data"):
         if data.sizes is not None:
             return Source(_generated(data, seed))
@@ -170,74 +170,3 @@ def _covariances(data: Data, k: int, d: int) -> Floats:
         ):
             raise InputError(f"covariances[{i}] must be symmetric, with no negative variance in any direction")
     return result
-
-
-def _from_table(data: Data, folder: Path, seed: int, registry: Registry) -> Source:
-    from ..players.truth import own_labels
-    from ..tables.cells import read_table
-    from ..tables.columns import Items, Reader
-
-    label, columns = data.label, data.columns
-    if data.decimal not in (None, ".", ","):
-        raise InputError('decimal must be "." or ","')
-    if data.file is not None:
-        place: Any = Path("-") if data.file == "-" else folder / data.file.replace("\\", "/")
-        names = (label, data.count, data.item, *(columns.split(",") if isinstance(columns, str) else columns or ()))
-        table, place = read_table(place, filter(None, names)), "standard input" if data.file == "-" else place
-    else:
-        with located("data"):
-            place = one_of("dataset", data.dataset, DATASETS)
-        table, label = _dataset(place), None if data.clusters or data.reference else "label"
-    with located(place):
-        reader = Reader(table, data.decimal)
-        if isinstance(columns, str):
-            columns = [columns] if columns in table.frame else [c.strip() for c in columns.split(",") if c.strip()]
-        if data.dataset is not None and columns is None:
-            columns = [name for name in table.frame if name != "label"]
-        found = reader.read(columns, label, data.count, data.item)
-        notes, reference = reader.notes if data.file else [], None
-        if isinstance(found, Items):
-            board = replace(Board.from_counts(found.counts, data.clusters), names=found.names)
-            return Source(board, tuple(notes))
-        labels: Any = found.labels
-        if labels is None:
-            if data.clusters is None and data.reference is None:
-                raise InputError(
-                    "the true clusters are unknown; give --label COLUMN, --clusters K or --count COLUMN "
-                    "(label, clusters or count in a scenario)"
-                )
-            k = None if data.clusters is None else whole("clusters", data.clusters, 1, limits.CLUSTERS)
-            spec = data.reference if isinstance(data.reference, dict) else {"use": data.reference or _REFERENCE}
-            clusterer = registry.build("defender", registry.sized(spec, k))
-            labels, reference = (
-                own_labels(clusterer, found.points, found.counts, k, seed, found.columns),
-                label_of(clusterer),
-            )
-            notes.append(
-                f"with no labels, the truth is {reference}'s clustering of the clean data, so the result is stability"
-            )
-        elif data.reference is not None:
-            raise InputError("with a label the truth is known, so reference has no use; remove one")
-        board = replace(
-            Board.from_points(found.points, labels, found.counts), columns=found.columns, row_numbers=found.rows
-        )
-        if found.labels is not None and data.clusters not in (None, board.clusters):
-            raise InputError(f"clusters is {data.clusters}, but {label!r} holds {board.clusters} labels; drop clusters")
-        return Source(board, (*notes, *thin_clusters(board)), reference)
-
-
-def _dataset(name: str) -> Any:
-    import pandas as pd
-
-    from ..tables.cells import read_table
-    from ..tables.layout import Table
-    from .schema import bundled
-
-    if name == "penguins":
-        table = read_table(bundled()["leaderboard"].with_name("penguins.csv"))
-        return Table(table.frame.rename(columns={"species": "label"}), table.separator)
-    from sklearn import datasets
-
-    bunch = getattr(datasets, f"load_{name}")()
-    frame = pd.DataFrame(bunch.data, columns=list(bunch.feature_names), index=pd.RangeIndex(1, len(bunch.data) + 1))
-    return Table(frame.assign(label=np.asarray(bunch.target_names).astype(str)[bunch.target]))

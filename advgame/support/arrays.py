@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+COUNTS_CURE = "for scores or percentages, give the raw counts, or multiply by the total or a power of ten and round"
 _ROWS_FOR_A_SLICE = 200  # copying one slice from Python costs about as much as gathering this many rows
 
 
@@ -68,7 +69,8 @@ def as_counts(what: str, values: Any, most: int = limits.POINTS) -> Ints:
     if len(array) and (array.dtype.kind == "f" or array.min() < 0):
         bad = ~np.isfinite(array) | (array < 0) | (array != np.floor(array))
         if bad.any():
-            raise InputError(f"{what} must be whole numbers of at least 0, not {quoted(array[bad][0])}")
+            cure = f"; {COUNTS_CURE}" if what == "counts" and array[bad][0] > 0 else ""
+            raise InputError(f"{what} must be whole numbers of at least 0, not {quoted(array[bad][0])}{cure}")
     if array.sum(dtype=np.float64) > most:
         raise InputError(f"{what} add up to more than the limit of {most:,} and could overflow; scale them down")
     return array.astype(np.int64)

@@ -63,7 +63,11 @@ def missing(path: Path, others: Iterable[str] = ()) -> InputError:
 def decode(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    # However odd the text looks, valid UTF-8 is UTF-8.
+    readings = from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9, preemptive_behaviour=False
+    )
+    best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if best is None:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return str(best)

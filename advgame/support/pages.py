@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 
 def fill_template(package: str, name: str, **values: Any) -> str:
-    loader = PackageLoader(package, "")
+    """A template may use the report's shared parts."""
+    loader = ChoiceLoader([PackageLoader(package, ""), PackageLoader("advgame.report", "")])
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

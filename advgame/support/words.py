@@ -1,5 +1,8 @@
 """Answers in words."""
 
+import os
+import re
+import shlex
 import unicodedata
 from collections.abc import Sequence
 
@@ -57,3 +60,11 @@ def distinct(names: Sequence[str]) -> list[str]:
         candidates = (name if i == 1 else f"{name} {i}" for i in range(1, len(names) + 2))
         result.append(next(candidate for candidate in candidates if candidate not in result))
     return result
+
+
+def pasteable(word: object) -> str:
+    """An argument as a shell takes it. Double quotes serve on Windows too, where they are safe."""
+    text = str(word)
+    if re.fullmatch(r"[\w./:=,+-]+", text):
+        return text
+    return shlex.quote(text) if re.search(r'["$`!\\]', text) and os.name != "nt" else f'"{text}"'

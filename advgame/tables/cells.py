@@ -3,13 +3,8 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections import Counter
-from collections.abc import Iterable
-from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,22 +13,29 @@ from ..support import limits
 from ..support.arrays import require_shape
 from ..support.errors import InputError, explained, located
 from ..support.files import decode, read_bytes
-from .layout import COMMENT, SAMPLE_LINES, Layout, Table, distinct, loose, too_wide
+from .choices import Choices
+from .layout import COMMENT, SAMPLE_LINES, Layout, Table, distinct, too_wide
 from .numbers import looks_numeric
 
 
-def read_table(path: Path, wanted: Iterable[str] = ()) -> Table:
-    """`wanted` are column names that the user gave, which show where the header is."""
+def read_table(path: Path, choices: Choices) -> Table:
     content = read_bytes(path, limits.TABLE_BYTES)
     with located("standard input" if str(path) == "-" else path):
         kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
         if kind in ("xls", "ods", "numbers", "zip", "json", "rds", "pkl", "npz"):
             raise InputError(f"a .{kind} file cannot be read; save it as CSV, .xlsx or Parquet")
+        is_workbook, typed = kind in ("xlsx", "xlsm"), {"parquet": _parquet, "pq": _parquet, "npy": _npy, "arff": _arff}
+        if choices.sheet is not None and not is_workbook:
+            raise InputError("only a workbook has sheets; leave out the sheet")
+        if choices.header is not None and kind in typed:
+            raise InputError(f"a .{kind} file names its own columns; leave out the header")
         try:
-            if kind in ("parquet", "pq", "npy"):
-                table = _npy(content) if kind == "npy" else _parquet(content)
+            if is_workbook:
+                from .workbook import read_workbook
+
+                table = read_workbook(content, choices)
             else:
-                table = (_excel if kind in ("xlsx", "xlsm") else _text)(content, set(map(loose, wanted)))
+                table = typed[kind](content) if kind in typed else _text(content, choices)
         except InputError:
             raise
         except Exception as error:  # each library has its own errors for a damaged file
@@ -73,30 +75,21 @@ def _npy(content: bytes) -> Table:
     return _numbered(frame if array.dtype.names else frame.rename(columns=lambda j: f"x{j + 1}"))
 
 
-def _excel(content: bytes, wanted: set[str]) -> Table:
-    import openpyxl
+def _arff(content: bytes) -> Table:
+    from scipy.io import arff
 
-    unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
-    limits.require(unpacked, limits.TABLE_BYTES, "unpacked bytes", "save it as CSV or Parquet")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()
-            rows: list[Any] = []
-            for row in sheet.iter_rows(values_only=True):
-                rows.append(["" if cell is None else str(cell) for cell in row])
-                require_shape(len(rows), len(row))
-            if any(map(any, rows)):
-                break
-    grid = pd.DataFrame(dict(enumerate(zip_longest(*rows, fillvalue=""))), dtype="string[pyarrow]")
-    table = Layout(grid, ",", wanted).table()
-    if len(book.worksheets) > 1:
-        table.notes.append(f"read the sheet {sheet.title!r}, the first with data; save another on its own to use it")
+    limits.require(content.count(b"\n"), limits.ROWS + limits.DIMENSIONS + SAMPLE_LINES, "rows", "use a sample")
+    records, meta = arff.loadarff(io.StringIO(decode(content).lstrip("\ufeff"), newline=None))
+    frame = pd.DataFrame(records)
+    nominal = [j for j, kind in enumerate(meta.types()) if kind == "nominal"]
+    for j in nominal:
+        frame.isetitem(j, frame.iloc[:, j].astype(object).str.decode("utf-8").replace("?", ""))
+    table = _numbered(frame)
+    table.nominal = tuple(table.frame.columns[nominal])
     return table
 
 
-def _text(content: bytes, wanted: set[str]) -> Table:
+def _text(content: bytes, choices: Choices) -> Table:
     import clevercsv
 
     limits.require(content.count(b"\n"), limits.ROWS + SAMPLE_LINES, "rows", "use a sample")
@@ -140,7 +133,7 @@ def _text(content: bytes, wanted: set[str]) -> Table:
         if quote := re.search(r"EOF inside string starting at row (\d+)", str(error)):
             raise InputError(f"row {int(quote[1]) + 1}: a quotation mark is never closed; close or remove it") from None
         raise
-    return Layout(grid.fillna(""), separator, wanted).table()
+    return Layout(grid.fillna(""), separator, choices).table()
 
 
 def _spaced(lines: list[str]) -> str:

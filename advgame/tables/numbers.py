@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..support.arrays import Bools, Floats
+from ..support.arrays import COUNTS_CURE, Bools, Floats
 from ..support.errors import InputError, quoted
 
 MISSING = (
@@ -19,6 +19,8 @@ _WRITTEN = {
     ",": r"[+-]?(?:[0-9]+,?[0-9]*|,[0-9]+)(?:[eE][+-]?[0-9]+)?|[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?",
 }
 _TYPESET = str.maketrans("−０１２３４５６７８９．，－", "-0123456789.,-")
+
+_USE_COUNTS = f"correct it, or {COUNTS_CURE}"
 
 
 def looks_numeric(cell: str) -> bool:
@@ -55,11 +57,18 @@ def _typed(column: pd.Series) -> bool:
 class Numbers:
     """Reads one table's columns. A file has one decimal mark, so any column may settle it for the others."""
 
-    def __init__(self, frame: pd.DataFrame, separator: str | None, decimal: str | None) -> None:
-        self.frame, self.separator, self.decimal = frame, separator, decimal
+    def __init__(
+        self, frame: pd.DataFrame, stored: pd.DataFrame | None, separator: str | None, decimal: str | None
+    ) -> None:
+        self.frame, self.stored, self.decimal = frame, stored, decimal
+        self.separator = "," if stored is not None else separator  # text in a workbook is read as in a plain CSV
 
-    def _sample(self, name: str) -> pd.Series:
-        column = self.frame[name]
+    def _stored(self, name: str) -> Floats:
+        """The cells that a workbook holds as numbers, which are never read as text."""
+        return np.full(len(self.frame), np.nan) if self.stored is None else self.stored[name].to_numpy(copy=True)
+
+    def _sample(self, name: str, written_only: bool = False) -> pd.Series:
+        column = self.frame[name][np.isnan(self._stored(name))] if written_only else self.frame[name]
         cells = as_text(column.iloc[:: max(len(column) // 2000, 1)])
         return _bare(cells[~is_missing(cells)])
 
@@ -84,7 +93,7 @@ class Numbers:
         if own or marked.empty:
             return own.pop() if own else "."
         others = [other for other in self.frame if other != name and not _typed(self.frame[other])]
-        file = set().union(*(self._evidence(self._sample(other)) for other in others if self.is_numeric(other)))
+        file = set().union(*(self._evidence(self._sample(other, True)) for other in others if self.is_numeric(other)))
         if len(file) == 1:
             return file.pop()
         written = "," if "," in marked.iloc[0] else "."
@@ -106,9 +115,13 @@ class Numbers:
         if _typed(column):
             values = column.to_numpy(dtype=np.float64, na_value=np.nan)
         else:
-            cells = as_text(column)
-            present = ~is_missing(cells)
+            cells, values = as_text(column), self._stored(name)
+            present = ~is_missing(cells) & np.isnan(values)
             cells = cells[present]
+            if whole:
+                self._require(
+                    name, ~cells.str.contains("%").to_numpy(dtype=bool), cells, "is a percentage", _USE_COUNTS
+                )
             simple = (
                 self.decimal != ","
                 and cells.str.fullmatch(r"-?[0-9]+" if whole or self.separator == ";" else _PLAIN).all()
@@ -118,15 +131,14 @@ class Numbers:
                 mark = self._mark(name, cells, whole)
                 self._require(name, _fits(cells, mark), cells, f"is not a number with the decimal mark {mark!r}")
                 cells = cells.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
-            values = np.full(len(column), np.nan)
             values[present] = cells.str.lstrip("+").astype("float64[pyarrow]").to_numpy(dtype=np.float64)
         self._require(name, ~np.isinf(values), column, "is not finite")
         if whole:
             good = np.isnan(values) | ((values >= 0) & (values == np.floor(values)))
-            self._require(name, good, column, "is not a count, which is a whole number of at least 0")
+            self._require(name, good, column, "is not a count, which is a whole number of at least 0", _USE_COUNTS)
         return values
 
-    def _require(self, name: str, good: Bools, cells: pd.Series, fault: str) -> None:
+    def _require(self, name: str, good: Bools, cells: pd.Series, fault: str, cure: str = "correct it") -> None:
         if not good.all():
             row = cells.index[good.argmin()]
-            raise InputError(f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; correct it")
+            raise InputError(f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; {cure}")

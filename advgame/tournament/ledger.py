@@ -87,6 +87,8 @@ class Ledger:
                     cut_short=cut_short,
                     shuffle=played.shuffle,
                     won=played.move is not None,
+                    lost=tuple(played.lost),
+                    centres=played.centres,
                 )
             )
         for found in outcome.breaks:

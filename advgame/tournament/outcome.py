@@ -12,6 +12,8 @@ from ..search.breaks import MOST_NAMED, conclude
 from ..search.shuffle import Shuffle, shuffle_of
 from ..search.witness_file import MoveFile
 
+_MOST_CENTRES = 100  # more cannot be told apart in a picture
+
 
 class Played(Struct):
     """A round without its board. It has a move only if it met a goal."""
@@ -27,6 +29,7 @@ class Played(Struct):
     move: MoveFile | None
     keep: int  # of the hardest goal that it met
     shuffle: Shuffle | None
+    centres: list[list[float]] | None  # for a picture of a failure on clean data
 
 
 class Found(Struct):
@@ -99,4 +102,5 @@ def _recorded(game: Game, played: Round) -> Played:
         move=MoveFile.of(played.move) if met else None,
         keep=met[-1].keep if met else 0,
         shuffle=shuffle_of(game, played) if met else None,
+        centres=played.centres[:_MOST_CENTRES].tolist() if met and not played.budget else None,
     )

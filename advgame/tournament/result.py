@@ -55,7 +55,9 @@ class RoundRow(Row, kw_only=True):
     witness: str | None
     cut_short: bool = False
     shuffle: Shuffle | None = None
-    won: bool | None = None  # whether it met a goal; format 1 did not store it
+    won: bool | None = None  # whether it met a goal; 1.0.0 did not store it
+    lost: tuple[str, ...] = ()
+    centres: list[list[float]] | None = None  # what the defender listed, if it failed on clean data
 
 
 class FailureRow(Row, kw_only=True):
@@ -145,6 +147,8 @@ class Result(Struct, kw_only=True):
         The zero-sum game between the players, at each budget.
     cut_short : bool
         Whether Ctrl-C or a limit on time stopped any search. The same call finishes it.
+    plugins : list of str
+        The files of strategies that it was played with.
 
     Examples
     --------
@@ -169,6 +173,7 @@ class Result(Struct, kw_only=True):
     round_summary: list[RoundSummary]
     solutions: list[Solution]
     cut_short: bool = False
+    plugins: list[str] = []
 
     def __repr__(self) -> str:
         return f"Result({self.answer!r})"

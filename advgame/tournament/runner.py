@@ -233,6 +233,7 @@ def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow], interrupted:
     result = Result(
         format=LATER_FORMAT if cut_short or has_later_rule else FORMAT,
         cut_short=cut_short,
+        plugins=[Path(path).resolve().as_posix() for path, _ in plan.registry.plugins],
         scenario=plan.name,
         seed=plan.seed,
         trials=plan.trials,

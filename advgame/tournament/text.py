@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..support.words import bracket, figure, plain
 from .result import BreakSummary, Group, Result, RoundSummary
@@ -91,3 +91,19 @@ def cautions(result: Result, most: int = 20) -> list[str]:
     if len(listed) > most:
         listed[most:] = [f"and {len(listed) - most:,} more, which the JSON lists"]
     return listed
+
+
+def frame_table(frame: Any, most: int, missing: str = "") -> TextTable:
+    """A data frame's first rows."""
+    top = frame.iloc[:most].astype(object)
+    rows = [
+        [missing if gap else _cell(value) for value, gap in zip(*row)]
+        for row in zip(top.to_numpy(), top.isna().to_numpy())
+    ]
+    return TextTable([str(name) for name in frame.columns], rows, len(frame) - len(rows))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.6g}" if isinstance(value, float) else plain(value, 200)

@@ -1,0 +1,159 @@
+"""An audit for people: its page, its card in a notebook, and the tables that the terminal shows too."""
+
+from pathlib import Path
+from typing import Any
+
+from ..report.commands import Replayer
+from ..report.gallery import Gallery, embedded
+from ..search.witness import Witness
+from ..support.files import write_bytes
+from ..support.pages import fill_template
+from ..support.words import bracket, count, listing, percent
+from ..tournament.text import TextTable, frame_table
+from .outcome import Audit, details, profile_held
+from .profile import THREATS
+
+_MOST_ROWS = 25  # of changed or moved rows on a page; the CSV files hold them all
+_DOING = {"replace": "Changing", "add": "Adding", "remove": "Deleting"}
+_KIND = {"any": "row", "plausible": "believable row", "copies": "copied row"}
+
+
+def headline(audits: list[Audit]) -> str:
+    """One sentence that needs no knowledge of the game."""
+    if len(audits) == 1:
+        return _plain_words(audits[0])
+    finished = [found for found in audits if not found.cut_short]
+    if len(finished) < len(audits):
+        return "Some searches were cut short, so these clusterings cannot be ranked."
+    budgets = [float("inf") if found.budget is None else found.budget for found in audits]
+    best = [found._subject.name for found, budget in zip(audits, budgets) if budget == max(budgets)]
+    held = (
+        "no break was found"
+        if max(budgets) == float("inf")
+        else f"the cheapest break found takes {count(max(budgets), 'row')}"
+    )
+    if len(best) == len(audits):
+        return f"These {len(audits)} clusterings tie: for each, {held}."
+    return f"Of these {len(audits)} clusterings, {listing(best)} held longest: {held}, against {min(budgets):,} for the weakest."
+
+
+def _plain_words(found: Audit) -> str:
+    board, rules = found.board, found._rules
+    groups = f"this clustering's {count(board.clusters, 'group')}"
+    opening = "This clustering changes with the random seed alone. " if found.reseeding else ""
+    closing = " The search was cut short, so far fewer may do." if found.cut_short else ""
+    if found.budget is None:
+        return f"{opening}No attack that was tried broke any of {groups}; that does not show that none can.{closing}"
+    if found.budget == 0:
+        return f"Even with no attack, this clustering misses {listing(found.lost)}, of the {count(board.clusters, 'known group')}."
+    rows = count(found.budget, "row" if rules.threat == "remove" else _KIND[rules.values])
+    proved = f" It is proved that fewer than {found.lower_bound:,} cannot." if found.lower_bound else ""
+    share = f"{percent(found.budget, board.total)} of the {board.total:,}"
+    return (
+        f"{opening}{_DOING[rules.threat]} {rows} ({share}) breaks up {len(found.lost):,} of {groups}.{proved}{closing}"
+    )
+
+
+def comparison(audits: list[Audit]) -> TextTable:
+    rows = []
+    for found in audits:
+        profile = profile_held(found)
+        budget = bracket(found.lower_bound, found.budget)
+        rows.append([
+            found._subject.name,
+            f"{found.board.clusters:,}",
+            f"{budget} (cut short)" if found.cut_short else budget,
+            found.weakest or "",
+            f"{len(found.moved):,}",
+            f"{found.reseeding or 0:.0%}",
+            f"{profile.stability.min():.2f}" if profile and not profile.cut_short else "",
+        ])  # fmt: skip
+    header = [
+        "clusterer",
+        "clusters",
+        "breaking budget",
+        "weakest",
+        "rows moved",
+        "lost by reseeding",
+        "least stability",
+    ]
+    return TextTable(header, rows, 0)
+
+
+def profile_table(found: Audit) -> TextTable | None:
+    profile = profile_held(found)
+    if profile is None:
+        return None
+    board, rows = found.board, []
+    for k in range(board.clusters):
+        cells = [profile.cells[threat][k] if threat in profile.cells else None for threat in THREATS]
+        budgets = ["not searched" if cell is None else bracket(cell.lower_bound, cell.budget) for cell in cells]
+        budgets = [f"{text} (cut short)" if cell and cell.cut_short else text for cell, text in zip(cells, budgets)]
+        stability = f"{profile.stability[k]:.2f}" if profile.stability[k] >= 0 else "not measured"
+        rows.append([board.name(k), f"{board.sizes[k]:,}", *budgets, stability])
+    return TextTable(["cluster", "size", *THREATS, "stability"], rows, 0)
+
+
+def _section(found: Audit, figure: dict[str, str] | None, command: str | None) -> dict[str, Any]:
+    changes, moved, board = found.changes, found.moved, found.board
+    if not changes.shape[1] and found.round and found.round.move.rows is not None:  # show what is deleted
+        changes = found._subject.codec.frame(board.points[found.round.move.rows], changes.index)
+    changes = changes.set_axis(changes.index.map(str)).rename_axis("row").reset_index(allow_duplicates=True)
+    if found._rules.threat == "add" and len(changes):
+        copies = changes.iloc[:, 1:].astype(str).fillna("").apply(tuple, axis=1)
+        changes = changes.iloc[:, 1:][~copies.duplicated()]
+        changes.insert(
+            0, "times", copies.map(copies.value_counts().to_dict().get)[changes.index], allow_duplicates=True
+        )
+    flows = moved.astype(str).replace("-1", "noise").assign(rows=moved.index.map(str)).groupby(["from", "to"])["rows"]
+    routes = sorted(
+        (
+            [start, end, len(rows), listing(rows.tolist()[:9] + [""] * (len(rows) - 9), 8)]
+            for (start, end), rows in flows
+        ),
+        key=lambda r: -r[2],
+    )
+    return {
+        "name": found._subject.name,
+        "sentence": _plain_words(found),
+        "lines": [found.summary, *details(found)],
+        "warnings": found.warnings,
+        "profile": profile_table(found),
+        "threat": found._rules.threat,
+        "changes": frame_table(changes, _MOST_ROWS),
+        "moved": TextTable(
+            ["from", "to", "rows", "which"],
+            [[a, b, f"{n:,}", which] for a, b, n, which in routes[:_MOST_ROWS]],
+            max(len(routes) - _MOST_ROWS, 0),
+        ),
+        "figure": figure,
+        "command": command,
+    }
+
+
+def card(found: Audit) -> str:
+    """For a notebook. It shows the profile once `profile()` has searched for it."""
+    figure = {"source": embedded(found.plot()), "caption": "", "file": ""} if found.witness else None
+    return fill_template("advgame.auditing", "card.html", section=_section(found, figure, None))
+
+
+def write_page(audits: list[Audit], folder: Path, data: str, paths: dict[Witness, Path], replayer: Replayer) -> None:
+    gallery, sections = Gallery(folder), []
+    for number, found in enumerate(audits, 1):
+        figure = command = None
+        if found.witness:
+            figure = gallery.hang(f"before-and-after-{number}" if len(audits) > 1 else "before-and-after", found.plot())
+            command = replayer.command(paths[found.witness], found.witness.defender)
+        sections.append(_section(found, figure, command))
+    table = comparison(audits) if len(audits) > 1 else None
+    page = fill_template(
+        "advgame.auditing",
+        "audit.html",
+        data=data,
+        headline=headline(audits),
+        comparison=table,
+        sections=sections,
+        advice=gallery.advice(),
+    )
+    write_bytes(folder / "report.html", page.encode(errors="replace"))
+    gallery.clear_stale()
