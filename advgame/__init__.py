@@ -18,6 +18,7 @@ __path__ = extend_path(__path__, __name__)
 if TYPE_CHECKING:
     from . import strategies as strategies  # type: ignore[attr-defined]
     from .auditing.audit import audit, compare
+    from .auditing.curves import Curves, likelihood_curves
     from .auditing.outcome import Audit
     from .game.board import Board
     from .game.goal import Goal
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "auditing.audit": ("audit", "compare"),
+    "auditing.curves": ("Curves", "likelihood_curves"),
     "auditing.outcome": ("Audit",),
     "game.board": ("Board",),
     "game.goal": ("Goal",),
@@ -78,10 +80,10 @@ _HOMES = {
 }
 
 __all__ = [
-    "Adversary", "Audit", "Board", "Break", "Defender", "Deterministic", "Game", "Goal", "InputError", "Labeller",
-    "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded", "Selective", "Solvable",
-    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "compare", "margins", "play",
-    "replay", "run", "two_worlds",
+    "Adversary", "Audit", "Board", "Break", "Curves", "Defender", "Deterministic", "Game", "Goal", "InputError",
+    "Labeller", "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded", "Selective", "Solvable",
+    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "compare",
+    "likelihood_curves", "margins", "play", "replay", "run", "two_worlds",
 ]  # fmt: skip
 
 

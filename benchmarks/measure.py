@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -33,6 +34,14 @@ def seconds(work: Callable[[], Any], patience: float = 1.5) -> float:
 def side_by_side(*works: Callable[[], Any], turns: int = 5) -> list[float]:
     """Each one's least time. They take turns, so that a shared machine's slow spells fall on all alike."""
     return [min(times) for times in zip(*([seconds(work, 0.25) for work in works] for _ in range(turns)))]
+
+
+def peak_bytes(work: Any) -> int:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def process(command: Iterable[Any], status: int = 0, **options: Any) -> tuple[float, float]:

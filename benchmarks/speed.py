@@ -1,15 +1,15 @@
-"""The exact game and the estimators, timed beside their peers. The R peers are left out if Rscript is missing."""
+"""The exact game and the estimators, timed beside their peers. The R peers are left out if Rscript or its packages are missing."""
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
-import tracemalloc
 import warnings
 from functools import partial
 from typing import Any
 
-from measure import ADVGAME, head, main, process, row, seconds, side_by_side  # isort: split
+from measure import ADVGAME, head, main, peak_bytes, process, row, seconds, side_by_side  # isort: split
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,10 @@ import advgame
 from advgame.strategies import EM, RREM, TCLUST, HistogramCut, NearestWorld, ThresholdEM, TopK
 
 STEPS = 50
-HAS_R = shutil.which("Rscript") is not None
+HAS_R = (
+    shutil.which("Rscript") is not None
+    and not subprocess.run(["Rscript", "-e", "library(tclust)"], capture_output=True).returncode
+)
 warnings.simplefilter("ignore")
 
 
@@ -38,16 +41,8 @@ def fixed(cls: Any, X: NDArray, k: int, **more: Any) -> Any:
         "weights_init": np.full(k, 1 / k),
         "precisions_init": np.array([np.eye(X.shape[1])] * k),
     }
-    model = cls(k, max_iter=STEPS, tol=0, **start, **more)
+    model = cls(k, **{"max_iter": STEPS, "tol": 0, **start, **more})
     return partial(model.fit, X)
-
-
-def peak_bytes(work: Any) -> int:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def exact() -> None:
@@ -64,17 +59,44 @@ def exact() -> None:
             row(f"{items:,}", f"{k:,}", 1e3 * taken, taken / sort, (taken + built) / sort, peak)
 
 
+def margins() -> None:
+    head("margins of 1,000,000 items, ÷ np.sort", "replace", "add", "remove")
+    counts = np.random.default_rng(0).integers(1, 10**7, 10**6)
+    for name, given in (
+        ("unnamed", counts),
+        ("named", {f"item {i}": count for i, count in enumerate(counts.tolist())}),
+    ):
+        for k in (10, 500_000):
+            board = advgame.Board.from_counts(given, k)
+            works = [partial(advgame.margins, board, threat=threat) for threat in ("replace", "add", "remove")]
+            *taken, sort = side_by_side(*works, partial(np.sort, counts), turns=2)
+            row(f"{name}, K = {k:,}", *(own / sort for own in taken))
+
+
 def iterations() -> None:
     head("N", "d", "K", "EM, ms", "scikit-learn ÷ EM", "mclust ÷ EM", "RREM ÷ EM", "ThresholdEM ÷ EM")
     fixed(RREM, data(300, 2, 3), 3)()
     small = [(10**power, d, 3) for d in (1, 2) for power in (3, 4, 5, 6)]
-    for n, d, k in [*small, (10**5, 8, 8), (20_000, 32, 8)]:
+    for n, d, k in [*small, (10**5, 8, 8)]:
         X = data(n, d, k)
         fits = [fixed(cls, X, k) for cls in (EM, RREM, ThresholdEM)]
         peer = fixed(GaussianMixture, X, k, init_params="random_from_data")
         ours, rrem, threshold, theirs = side_by_side(*fits, peer, turns=5 if n * d < 5e5 else 2)
         mclust = float(ask("time_mclust", X, k, STEPS)[0]) * STEPS / ours if HAS_R else "-"
         row(f"{n:,}", d, k, 1e3 * ours / STEPS, theirs / ours, mclust, rrem / ours, threshold / ours)
+
+
+def wide() -> None:
+    head("N", "d", "K", "covariances", "EM, ms", "scikit-learn ÷ EM")
+    for d, shape in [*((d, "full") for d in (32, 48, 64, 100, 200, 400)), (400, "diag")]:
+        n, k, steps = 10_000, 4, 10
+        X = data(n, d, k)
+        more = {"covariance_type": shape, "max_iter": steps}
+        more |= {"precisions_init": np.ones((k, d))} if shape == "diag" else {}
+        fits = fixed(EM, X, k, **more), fixed(GaussianMixture, X, k, init_params="random_from_data", **more)
+        fits[0]()
+        ours, theirs = side_by_side(*fits, turns=2)
+        row(f"{n:,}", d, k, shape, 1e3 * ours / steps, theirs / ours)
 
 
 def whole_fits() -> None:
@@ -122,4 +144,4 @@ def start_up() -> None:
 
 
 if __name__ == "__main__":
-    main(exact, iterations, whole_fits, threads, large, start_up)
+    main(exact, margins, iterations, wide, whole_fits, threads, large, start_up)

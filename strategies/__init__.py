@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .defenders.tclust import TCLUST
     from .defenders.threshold_em import ThresholdEM
     from .defenders.top_k import TopK
+    from .defenders.vote import Vote
     from .defenders.weighted_em import WeightedEM
 
 _HOMES = {
@@ -25,6 +26,7 @@ _HOMES = {
     "RREM": "defenders.rrem",
     "TCLUST": "defenders.tclust",
     "NearestWorld": "defenders.nearest_world",
+    "Vote": "defenders.vote",
     "HistogramCut": "adversaries.histogram_cut",
     "Noise": "adversaries.noise",
     "Outlier": "adversaries.outlier",
@@ -34,7 +36,7 @@ _HOMES = {
 
 __all__ = [
     "EM", "RREM", "TCLUST", "Auto", "HistogramCut", "Mimic", "NearestWorld", "Noise", "Outlier", "ThresholdEM",
-    "TopK", "WeightedEM",
+    "TopK", "Vote", "WeightedEM",
 ]  # fmt: skip
 
 

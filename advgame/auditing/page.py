@@ -3,9 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ..report.commands import Replayer
 from ..report.gallery import Gallery, embedded
 from ..search.witness import Witness
+from ..support.arrays import merge_rows
 from ..support.files import write_bytes
 from ..support.pages import fill_template
 from ..support.words import bracket, count, listing, percent
@@ -94,25 +97,27 @@ def profile_table(found: Audit) -> TextTable | None:
     return TextTable(["cluster", "size", *THREATS, "stability"], rows, 0)
 
 
+def _changes_table(found: Audit) -> TextTable:
+    """Changed and deleted rows by their labels, and added ones each once, with their number."""
+    move, changes = found._move, found.changes
+    if move.points is None and move.rows is not None:
+        changes = found._subject.codec.frame(found.board.points[move.rows[move.counts > 0]], changes.index)
+    if move.rows is None and move.points is not None:
+        points, times, _ = merge_rows(move.points, move.counts)
+        changes = found._subject.codec.frame(points, pd.Index(times, name="times")).sort_index(ascending=False)
+    else:
+        changes = changes.set_axis(pd.Index(changes.index.map(str).tolist(), name="row"))
+    return frame_table(changes.reset_index(allow_duplicates=True), _MOST_ROWS)
+
+
+def _moved_table(found: Audit) -> TextTable:
+    moved = found.moved.astype(str).replace("-1", "noise")
+    routes = sorted(moved.groupby(["from", "to"]).indices.items(), key=lambda route: -len(route[1]))
+    rows = [[*ends, f"{len(own):,}", listing(moved.index[own].tolist(), 8)] for ends, own in routes[:_MOST_ROWS]]
+    return TextTable(["from", "to", "rows", "which"], rows, len(routes) - len(rows))
+
+
 def _section(found: Audit, figure: dict[str, str] | None, command: str | None) -> dict[str, Any]:
-    changes, moved, board = found.changes, found.moved, found.board
-    if not changes.shape[1] and found.round and found.round.move.rows is not None:  # show what is deleted
-        changes = found._subject.codec.frame(board.points[found.round.move.rows], changes.index)
-    changes = changes.set_axis(changes.index.map(str)).rename_axis("row").reset_index(allow_duplicates=True)
-    if found._rules.threat == "add" and len(changes):
-        copies = changes.iloc[:, 1:].astype(str).fillna("").apply(tuple, axis=1)
-        changes = changes.iloc[:, 1:][~copies.duplicated()]
-        changes.insert(
-            0, "times", copies.map(copies.value_counts().to_dict().get)[changes.index], allow_duplicates=True
-        )
-    flows = moved.astype(str).replace("-1", "noise").assign(rows=moved.index.map(str)).groupby(["from", "to"])["rows"]
-    routes = sorted(
-        (
-            [start, end, len(rows), listing(rows.tolist()[:9] + [""] * (len(rows) - 9), 8)]
-            for (start, end), rows in flows
-        ),
-        key=lambda r: -r[2],
-    )
     return {
         "name": found._subject.name,
         "sentence": _plain_words(found),
@@ -120,12 +125,8 @@ def _section(found: Audit, figure: dict[str, str] | None, command: str | None) -
         "warnings": found.warnings,
         "profile": profile_table(found),
         "threat": found._rules.threat,
-        "changes": frame_table(changes, _MOST_ROWS),
-        "moved": TextTable(
-            ["from", "to", "rows", "which"],
-            [[a, b, f"{n:,}", which] for a, b, n, which in routes[:_MOST_ROWS]],
-            max(len(routes) - _MOST_ROWS, 0),
-        ),
+        "changes": _changes_table(found),
+        "moved": _moved_table(found),
         "figure": figure,
         "command": command,
     }

@@ -19,6 +19,7 @@ from ..players.clusterer import Clusterer, as_groups, seat, steps_of
 from ..players.seating import DefenderLike, admit, as_defender, defender_seed
 from ..players.specs import Spec, label_of
 from ..players.truth import own_labels
+from ..players.voting import VotingClusterer
 from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, explained, quoted, unknown, whole
@@ -96,6 +97,11 @@ def subject_of(clusterer: DefenderLike, X: Any, truth: Any, seed: int, rules: Ru
 
 def _seated(defender: Clusterer, board: Board | None, rules: Rules) -> Clusterer:
     """One of our estimators may leave K to the labels, and eta to the rules."""
+    settings = defender.estimator.get_params()
+    if isinstance(defender, VotingClusterer) and settings["clusterer"] is None and settings["n_clusters"] is None:
+        if board is None:
+            raise InputError("without labels the number of clusters is unknown; set n_clusters, or give clusters")
+        return VotingClusterer(clone(defender.estimator).set_params(n_clusters=board.clusters))
     if not isinstance(steps_of(defender.estimator)[-1], Defender):
         return defender
     estimator = clone(defender.estimator)

@@ -88,10 +88,10 @@ def _audit_all(subjects: list[Subject], rules: Rules, given: Given) -> list[Audi
 def _subjects(given: Given, reader: Reader, rules: Rules, place: str) -> list[Subject]:
     """Each clusterer at each K, with the fullest reading of the table that it can fit."""
     subjects, said = [], set()
-    sizes = _sizes(given["clusters"] or [])
+    sizes: list[int | None] = [*_sizes(given["clusters"] or [])] or [None]
     for spec in given["clusterer"]:
         in_file = _IN_A_FILE.fullmatch(spec)
-        for k in sizes or [None]:
+        for k in sizes:
             failures = []
             for reading in readings(reader, named_columns(given["columns"], reader), given["label"], bool(in_file)):
                 clusterer, stored = (

@@ -17,6 +17,10 @@ def teach(
     counts: str, clusters: int | None, defender: str, html: Path | None, plugins: list[Path], allow: list[str]
 ) -> None:
     entries = re.split(r"[\s,;]+", counts.strip("[] ,;"))
+    if re.search(r"[0-9](,?\s+|\s*;\s*)[0-9]", counts) and re.search(r"[0-9],[0-9]{3}\b", counts):
+        raise InputError(
+            f"--counts: in {quoted(counts)} a comma may mark thousands or part two counts; write them as in 12500,9300"
+        )
     for entry in entries:
         if not re.fullmatch(r"[1-9][0-9]{0,15}", entry):
             raise InputError(f"--counts: {quoted(entry)} is not a whole number above 0; write them as in 50,30,20")

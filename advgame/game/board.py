@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-12  # of the line's length: what a few thousand additions can lose
 _WIDE = 64  # columns
 _FARTHEST = 1e100  # squares of coordinates must stay finite
+_NARROWEST = 1e-100  # and squares of their differences must not vanish
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -280,6 +281,9 @@ def labelled_board(
     require_clusters(len(names), points.shape[1])
     if np.abs(points).max() > _FARTHEST:
         raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
+    spans = np.ptp(points, axis=0)
+    if ((spans > 0) & (spans < _NARROWEST)).any():
+        raise InputError(f"a column's range is below the limit of {_NARROWEST:g}; change its unit")
     centres, covariances = [], []
     for rows in _groups(codes, len(names)):
         # About one of its own points, so that identical points give a covariance of exactly zero.

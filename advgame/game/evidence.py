@@ -56,6 +56,14 @@ def worst_at(game: Game, budget: int) -> int | None:
     return min((played.survivors for played in game._recent.values() if played.budget == budget), default=None)
 
 
+def proof_for(game: Game, goal: Goal) -> tuple[int | None, str | None]:
+    """The proved lower bound; or, of a defender that might have had one, why it has none."""
+    if game._division is None or goal.met(game.clean):
+        return None, None
+    bound = game._division.lower_bound(goal)
+    return bound, None if bound else game._division.certificate.reason
+
+
 def is_unreachable(game: Game, goal: Goal) -> bool:
     return game.solved and game._exact.price(goal) is None
 

@@ -30,6 +30,7 @@ class Judge:
         self.board, self.defender, self.rules, self.goal = board, defender, rules, goal
         self.in_order = board.codec is not None and isinstance(defender, TakesTables)
         self.by_members = rules.survival == "members"
+        self.counts_every_group = self.by_members and board.codec is not None  # as an audit does
         self._labeller = defender if isinstance(defender, Labeller) else None
         self.is_top_k = isinstance(defender, Solvable) and defender.is_top_k
 
@@ -39,7 +40,7 @@ class Judge:
 
     @cached_property
     def _by_members(self) -> Scorer[Grouping]:
-        return MemberScorer(self.board, self.rules, every_group=self.by_members and self.board.codec is not None)
+        return MemberScorer(self.board, self.rules, self.counts_every_group)
 
     def corrupted(self, move: Move) -> Corrupted:
         return (apply_in_order if self.in_order else apply)(self.board, move)
@@ -74,7 +75,7 @@ class Judge:
     def view(self, data: Corrupted, eta: float, seed: int) -> View:
         board = self.board
         table = board.codec.table(data.points, data.move) if board.codec and self.in_order else None
-        return View(data.points, data.counts, board.clusters, self.rules.list_size or 0, eta, seed, table)
+        return View(data.points, data.counts, board.clusters, self.rules.list_size or 0, eta, seed, table, board.flat)
 
     def answer(self, data: Corrupted, eta: float, seed: int) -> Floats | Grouping:
         """The defender's answer for this data, checked against its contract."""

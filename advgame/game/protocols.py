@@ -1,7 +1,7 @@
 """The players' contract. A player needs no base class: it only has to have these members."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from ..support.arrays import Floats, Ints
 from .board import Board
@@ -32,6 +32,8 @@ class View:
         The only source of randomness that a defender may use.
     table : object or None
         Only for a scikit-learn clusterer in an audit: the user's table, whose order `points` then has too.
+    histogram : bool
+        Whether the rows are items with no spread, and not measurements. That is no secret.
 
     Examples
     --------
@@ -50,6 +52,7 @@ class View:
     eta: float
     seed: int
     table: Any = None
+    histogram: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,24 @@ class TakesTables(Protocol):
     """The adapter for a scikit-learn clusterer, which an audit shows the user's table as it is."""
 
     takes_tables: bool
+
+
+class Certificate(NamedTuple):
+    """For each cluster, a budget below which no move can lose it by members, or 0; and why, if some is 0."""
+
+    bounds: Ints
+    reason: str
+
+
+@runtime_checkable
+class Divided(Protocol):
+    """The adapter for a clusterer that votes over disjoint parts. Each view has one point on each row."""
+
+    def certify(self, view: View, labels: Ints, threat: str, every_group: bool) -> Certificate:
+        """What is proved of this clean data, whose true clusters are `labels`."""
+
+    def parts_of(self, clean: View, view: View) -> Ints:
+        """The part of each of the view's rows, among as many as the clean data is dealt into."""
 
 
 @runtime_checkable

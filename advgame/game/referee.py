@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..support import limits
-from ..support.arrays import Ints
-from ..support.errors import InputError
+from ..support.arrays import Floats, Ints
+from ..support.errors import InputError, StrategyError
 from ..support.seeds import derive, digest
 from .board import Board, of_rows
 from .exact import ExactGame
@@ -20,7 +20,8 @@ from .judge import Judge
 from .legality import Legality
 from .meter import Meter
 from .move import Move
-from .protocols import Defender, Deterministic
+from .proof import Division
+from .protocols import Defender, Deterministic, Divided
 from .round import Round
 from .rules import Rules
 
@@ -71,6 +72,7 @@ class Game:
         self._legality = Legality(board, self.rules)
         self._judge = Judge(board, defender, self.rules, self.goals[0])
         self._exact = ExactGame(board, self.rules)
+        self._division = Division(self._judge, defender, seed) if isinstance(defender, Divided) else None
         self._meter = Meter()
         self._helpers: Helpers | None = None
         self._ahead: Iterable[tuple[Move, int, int]] = ()  # the moves, budgets and seeds that were foreseen
@@ -108,7 +110,14 @@ class Game:
 
     def floor(self, goal: Goal) -> int:
         """Return a budget below which no move can meet `goal`, unless the clean round does. At it, a search is over."""
-        return 1
+        return (self._division and self._division.lower_bound(goal)) or 1
+
+    def parts(self, points: Floats | None = None) -> Ints | None:
+        """Return the part of each of the board's rows, or of each of these `points` if they were added to it.
+
+        It is None unless the defender votes over parts.
+        """
+        return self._division.parts(points) if self._division else None
 
     def cut(self, keep: int | Goal) -> Move:
         """Return the move that pays the limit for `keep`, on a board without spread."""
@@ -140,6 +149,7 @@ class Game:
         key = _key(move, int(budget))
         if key not in self._recent:
             played = self._fit(move, int(budget), self.seed, attack)
+            self._hold_to_the_proof(played)
             if len(self._recent) >= _REMEMBERED or len(move.counts) > _LARGE_MOVE:
                 self._recent.pop(next(iter(self._recent), ""), None)
             self._recent[key] = played
@@ -215,6 +225,14 @@ class Game:
         for child, (later, cost, own_seed) in zip(helpers.idle(judge, self.seed), ahead):
             helpers.start(child, judge, _key(later, cost), later, cost, own_seed)
         return None
+
+    def _hold_to_the_proof(self, played: Round) -> None:
+        for goal in self.goals if self._division and played.spent else ():
+            if goal.met(played) and played.spent < self.floor(goal):
+                raise StrategyError(
+                    f"internal error: a move of {played.spent:,} won below the proved bound of {self.floor(goal):,}, so "
+                    "an assumption of the proof is false; does the clusterer label each row alone, and keep to its seed?"
+                )
 
     def _record(self, played: Round) -> None:
         outcome = played.alive.tobytes(), self.goals[0].met(played)

@@ -11,10 +11,11 @@ from ..players.seating import DefenderLike
 from ..search.worlds import Proof, two_worlds
 from ..support import limits
 from ..support.arrays import level
+from ..support.errors import StrategyError
 from ..support.words import count, figure
 
-MOST_BARS = 12
-_MOST_FRAMES = 200
+MOST_BARS = 12  # with as many empty ones, they fill a projector
+_MOST_FRAMES = 200  # on the slider, which has about as many pixels on a phone
 
 NOT_CLAIMED = (
     "It does not say that every defender fails on every data set. It fails in one of the two worlds, and may be "
@@ -102,6 +103,8 @@ class Lesson:
 
     def twins(self, defender: DefenderLike) -> Twins:
         proof = two_worlds(self.board, defender)
+        if proof.crash:
+            raise StrategyError(f"the defender failed, so the proof was not run against it: {proof.crash}")
         shown = np.zeros(len(proof.worlds[0].counts), np.int64)
         shown[proof.points[:, 0].astype(np.int64)] = proof.counts
         worlds = [
@@ -114,7 +117,7 @@ class Lesson:
         """Five questions, each with its answer."""
         k, half = self.clusters, (self.price(1) + self.price(self.clusters)) // 2 + 1
         rival = "the best runner-up" if self.runners_up else "an empty bar"
-        prices = ", ".join(figure(price) for _, price in self.price_of_keep())
+        prices = "; ".join(f"{figure(price)} to lose {k - keep + 1}" for keep, price in self.price_of_keep())
         return [
             (
                 "What is the fewest replaced points that costs top-K a cluster, if ties go to the adversary?",
@@ -132,8 +135,7 @@ class Lesson:
             ),
             (
                 f"How many clusters survive {count(half, 'replaced point')}?",
-                f"{k - self._overpower().most(half)} of {k}. The prices of losing one cluster, and then each "
-                f"one more, are {prices}.",
+                f"{k - self._overpower().most(half)} of {k}. In all, it takes {prices}.",
             ),
             (
                 f"The defender may list {k + 1} bars. What does a break cost, and how many worlds does the proof need?",

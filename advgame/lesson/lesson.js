@@ -33,6 +33,8 @@ function draw(box, { counts, before = counts, truth = [], listed = [], tallest, 
       shape.hidden = !(height > 0);
       shape.style.height = `${(100 * height) / tallest}%`;
     }
+    // Of many empty bars, one spare is enough.
+    bar.hidden = document.body.classList.contains("many") && counts.slice(i - 1).every((n, j) => i > 0 && !n && !before[i - 1 + j]);
     bar.classList.toggle("true", truth.includes(i));
     bar.classList.toggle("listed", listed.includes(i));
     bar.querySelector(".count").textContent = number(now);
@@ -54,9 +56,10 @@ function button(bar, text, label, action) {
 function attack() {
   let counts = [...facts.counts], hand = 0;
   const setting = (id, least) => Math.max(Math.floor(Number($(id).value)) || 0, least);
+  const left = () => setting("#budget", 0) - cost(counts, facts.counts);
   // Taking back a point that was only placed costs nothing.
   const takeable = (bar) =>
-    Math.min(counts[bar], Math.max(counts[bar] - facts.counts[bar], 0) + setting("#budget", 0) - cost(counts, facts.counts));
+    Math.min(counts[bar], Math.max(counts[bar] - facts.counts[bar], 0) + Math.max(left(), 0));
   const shift = (bar, amount) => { counts[bar] += amount; hand -= amount; show(); };
   const restart = () => { counts = [...facts.counts]; hand = 0; show(); };
   const buttons = [];
@@ -70,9 +73,10 @@ function attack() {
     $("#spent").textContent = `Yours: ${number(spent)} of ${points(setting("#budget", 0))} moved`;
     $("#best figcaption").textContent = `The cheapest attack on ${lost} of ${K}: ${points(best.budget)}`;
     const praise = spent === best.budget ? "No attack is cheaper." : "It can be done with fewer.";
-    $("#outcome").textContent = hand
-      ? `You hold ${points(hand)}. Put ${hand === 1 ? "it" : "them"} down with +.`
-      : `Top-K keeps ${kept} of ${K}. ${kept < K ? `You broke it with ${points(spent)}. ${praise}` : ""}`;
+    let outcome = `Top-K keeps ${kept} of ${K}. ${kept < K ? `You broke it with ${points(spent)}. ${praise}` : ""}`;
+    if (left() < 0) outcome = `Your attack is ${points(-left())} over the budget. Raise it, or put some back.`;
+    if (hand) outcome = `You hold ${points(hand)}. Put ${hand === 1 ? "it" : "them"} down with +.`;
+    $("#outcome").textContent = outcome;
     buttons.forEach(([minus, plus], bar) => {
       minus.setAttribute("aria-disabled", takeable(bar) <= 0);
       plus.setAttribute("aria-disabled", !hand);
@@ -86,7 +90,8 @@ function attack() {
     buttons.push([minus, plus]);
   });
   $("#restart").onclick = restart;
-  $("#budget").oninput = () => (cost(counts, facts.counts) > setting("#budget", 0) ? restart() : show());
+  $("#budget").oninput = show;
+  addEventListener("pageshow", show); // after Back, the browser may restore what was typed
   $("#compare").onclick = () => {
     $("#best").hidden = !$("#best").hidden;
     $("#compare").setAttribute("aria-expanded", !$("#best").hidden);
@@ -150,6 +155,7 @@ function cutting() {
 
   $("#slider").max = facts.frames.length - 1;
   $("#slider").oninput = () => { visible = Infinity; show(); };
+  addEventListener("pageshow", show);
   show();
 }
 

@@ -71,10 +71,14 @@ def steps(lesson: Lesson, defender: DefenderLike) -> Iterator[str]:
         f"places between them, and a list of {k} cannot hold them all.",
     )
     results = [
-        f"  In world {letter} it keeps {world.survivors} of {k}{': it fails' * (world.survivors < k)}."
+        f"  In world {letter} it keeps {world.survivors} of {k}{': it fails' if world.survivors < k else ''}."
         for letter, world in zip("AB", twins.worlds)
     ]
-    below = f" Top-K survives every move of {figure(lesson.limit - 1)} or fewer, so it is optimal." * (lesson.limit > 1)
+    below = (
+        f" Top-K survives every move of {figure(lesson.limit - 1)} or fewer, so it is optimal."
+        if lesson.limit > 1
+        else ""
+    )
     yield _page(
         f"5. The proof, run against {name}",
         f"{name} saw that data once, and listed {twins.listed}.",

@@ -125,7 +125,7 @@ class Clusterer(Adapter):
         """The fitted clone, its input, and a group for each row of the view."""
         model = self.seeded(view.seed)
         if view.table is not None:
-            return model, view.table, as_groups(model.fit_predict(view.table))
+            return model, view.table, self._labels(model, view.table, view)
         if isinstance(final := steps_of(model)[-1], Defender):
             seat(final, min(view.list_size, len(view.counts)), view.eta, len(view.counts))
         total = int(view.counts.sum())
@@ -133,13 +133,20 @@ class Clusterer(Adapter):
         if not weighted and total > 4 * limits.ROWS:
             raise StrategyError(f"{total:,} points are too many to repeat as rows")
         copies = np.ones_like(view.counts) if weighted else view.counts
-        X: Any = np.repeat(view.points, copies, axis=0)
-        if self._columns:
-            import pandas as pd
+        X = self._input(np.repeat(view.points, copies, axis=0))
+        if weighted:
+            return model, X, as_groups(model.fit_predict(X, sample_weight=view.counts.astype(float)))
+        return model, X, self._labels(model, X, view)[np.cumsum(copies) - 1]
 
-            X = pd.DataFrame(X, columns=self._columns)
-        labels = model.fit_predict(X, sample_weight=view.counts.astype(float)) if weighted else model.fit_predict(X)
-        return model, X, as_groups(labels)[np.cumsum(copies) - 1]
+    def _input(self, points: Floats) -> Any:
+        if not self._columns:
+            return points
+        import pandas as pd
+
+        return pd.DataFrame(points, columns=self._columns)
+
+    def _labels(self, model: Any, X: Any, view: View) -> Ints:
+        return as_groups(model.fit_predict(X))
 
 
 def as_groups(labels: Any) -> Ints:
@@ -165,8 +172,6 @@ def with_clusters(clusterer: Any, k: int) -> Any:
         raise InputError(f"{label_of(clusterer)} has no number of clusters to set; leave out clusters")
     estimator = clone(clusterer)
     final = steps_of(estimator)[-1]
-    while "clusterer" in final.get_params(deep=False) and final.clusterer is not None:
-        final = steps_of(final.clusterer)[-1]
     names = [name for name in ("n_clusters", "n_components") if name in final.get_params(deep=False)]
     if not names:
         raise InputError(f"{label_of(final)} has no number of clusters to set; leave out clusters")

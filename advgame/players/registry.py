@@ -161,6 +161,7 @@ class Registry:
         return ready[name]
 
     def _parameter(self, key: str, value: Any, default: Any) -> Any:
+        value = {"use": value} if key == "clusterer" and isinstance(value, str) else value
         try:
             value = revived(value, lambda inner: self.build("part", inner))
         except InputError as error:
@@ -188,6 +189,8 @@ class Registry:
             and isinstance(steps[-1], dict)
         ):
             return spec | {"steps": [*steps[:-1], self.sized(steps[-1], clusters)]}
+        if inner := spec.get("clusterer"):  # a wrapper, such as a vote
+            return spec | {"clusterer": self.sized(inner if isinstance(inner, dict) else {"use": inner}, clusters)}
         if clusters is None or _defends(cls) or "distance_threshold" in spec:
             return spec
         names = [name for name in ("n_clusters", "n_components") if name in parameters(cls)]

@@ -35,9 +35,9 @@ def as_defender(player: DefenderLike, for_table: bool = False) -> Defender:
         return player
     if not is_clusterer:
         raise InputError(f"{type(player).__name__} is no defender: it needs defend(view), or fit_predict(X)")
-    from .clusterer import Clusterer
+    from .voting import adapted
 
-    return Clusterer(player)
+    return adapted(player)
 
 
 def as_adversary(player: AdversaryLike) -> Adversary:

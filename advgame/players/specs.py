@@ -75,7 +75,8 @@ def label_of(player: object) -> str:
     player = _unwrapped(player)
     if hasattr(player, "named_steps"):
         return " | ".join(map(label_of, _steps(player)))
-    return class_label(type(player))
+    inner = getattr(player, "clusterer", None)
+    return f"{class_label(type(player))}({label_of(inner)})" if hasattr(inner, "fit") else class_label(type(player))
 
 
 def describe(player: object) -> Spec:

@@ -151,8 +151,8 @@ def _generated(data: Data, seed: int) -> Generated:
 def _covariances(data: Data, k: int, d: int) -> Floats:
     if data.covariances is None:
         sigma = as_floats("sigma", 1.0 if data.sigma is None else data.sigma).reshape(-1, 1, 1)
-        if len(sigma) not in (1, k) or sigma.min() < 0 or sigma.max() > 1e90:
-            raise InputError(f"sigma must be one number, or {k} of them, from 0 to 1e90")
+        if len(sigma) not in (1, k) or sigma.min() < 0 or sigma.max() > 1e90 or (sigma[sigma < 1e-90] > 0).any():
+            raise InputError(f"sigma must be one number, or {k} of them, each 0 or from 1e-90 to 1e90")
         return np.broadcast_to(sigma**2 * np.eye(d), (k, d, d)).copy()
     if len(data.covariances) != k:
         raise InputError(f"covariances has {len(data.covariances)} entries and sizes {k}; give one for each size")

@@ -8,7 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from ..game.board import Board
-from ..game.evidence import Evidence, cut_short, evidence_for, hired, is_unreachable, why_cut_short
+from ..game.evidence import Evidence, cut_short, evidence_for, hired, is_unreachable, proof_for, why_cut_short
 from ..game.goal import Goal, Listing, Target
 from ..game.protocols import Adversary, Searcher
 from ..game.referee import FRESH_SEEDS, Game
@@ -252,8 +252,9 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
     found = found or last_checks(game, goal)
     played, limit, board = found.best, game.limit(goal), game.board
     budget = None if played is None else played.budget
-    exact = (game.solved and budget == limit) or is_unreachable(game, goal)
-    lower_bound = budget if exact else None
+    proved, unproved = proof_for(game, goal)
+    exact = (game.solved and budget == limit) or is_unreachable(game, goal) or (proved is not None and budget == proved)
+    lower_bound = budget if exact else proved
     stopped = None if exact else why_cut_short(game)
     witness = None if played is None else witness_of(game, played, goal, defender, adversary)
     fallen = np.flatnonzero(~played.alive) if played else ()
@@ -277,7 +278,7 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
         keep=goal.keep,
         attack=witness.attack if witness and budget else None,
         rate=found.rate,
-        warnings=tuple(_warnings(found, goal, exact, stopped)),
+        warnings=tuple(_warnings(found, goal, exact, stopped, unproved)),
         summary=str(verdict),
         round=played,
         witness=witness,
@@ -287,8 +288,10 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
     )
 
 
-def _warnings(found: Evidence, goal: Goal, exact: bool, stopped: str | None) -> Iterator[str]:
+def _warnings(found: Evidence, goal: Goal, exact: bool, stopped: str | None, unproved: str | None) -> Iterator[str]:
     played = found.best
+    if unproved:
+        yield f"no lower bound is proved: {unproved}"
     if stopped:
         yield f"the search was cut short, since {stopped}"
     if played is None:

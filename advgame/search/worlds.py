@@ -38,6 +38,8 @@ class Proof:
         The data that every move leads to.
     centres : ndarray
         What the defender listed for it.
+    crash : str or None
+        Its error, if it raised. It then listed nothing, and the proof says nothing about it.
 
     Examples
     --------
@@ -52,6 +54,7 @@ class Proof:
     points: Floats = field(repr=False)
     counts: Ints = field(repr=False)
     centres: Floats = field(repr=False)
+    crash: str | None = None
 
     @property
     def failed(self) -> tuple[int, ...]:
@@ -95,16 +98,17 @@ def two_worlds(
     worlds, routes = _swapped(game, number) if board.histogram else _shifted(game, number)
     budget = max(route.cost for route in routes)
     data = moves.apply(worlds[0], routes[0])
+    crash = None
     try:
         answer = Judge(board, game.defender, game.rules).answer(data, game.rules.eta_at(budget, board.total), game.seed)
-    except Crash:
-        answer = data.points[:0]
+    except Crash as error:
+        answer, crash = data.points[:0], str(error)
     if isinstance(answer, Grouping):
         sizes = group_sizes(answer.groups, data.counts)
         listed = np.argsort(-sizes, kind="stable")[: min(places, np.count_nonzero(sizes))]
         answer = group_means(data.points, data.counts, answer.groups, listed)
     survivors = tuple(int(CentreScorer(world, game.rules).as_listed(answer).alive.sum()) for world in worlds)
-    return Proof(budget, survivors, tuple(worlds), tuple(routes), data.points, data.counts, answer)
+    return Proof(budget, survivors, tuple(worlds), tuple(routes), data.points, data.counts, answer, crash)
 
 
 def _swapped(game: Game, number: int) -> tuple[list[Board], list[Move]]:

@@ -84,7 +84,9 @@ def read_text(path: Path) -> str:
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file whole or not at all."""
-    if path.exists() and not path.is_file() and not path.is_dir():  # a pipe or a device
+    if path.is_dir():
+        raise InputError(f"{path}: it is a folder; give a file's name")
+    if path.exists() and not path.is_file():  # a pipe or a device
         with path.open("wb") as stream:
             yield stream
         return

@@ -1,9 +1,11 @@
 """Numba, set up once. Its cache misses edits to other files, so keep a kernel's callees beside it."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,7 +18,21 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+@cache
+def _without_counting() -> dict[str, Any]:
+    """A private option of Numba's, which spares counting references. Without it, kernels are only slower."""
+    try:
+        from numba.core.registry import cpu_target
+
+        cpu_target.options.parse_as_flags(numba.core.compiler.Flags(), {"_nrt": False})
+    except Exception:  # whichever way a later Numba says that it has no such thing
+        return {}
+    return {"_nrt": False}
+
+
 def _cached(function: F, **options: Any) -> F:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return cast(F, np.errstate(all="ignore")(function))  # compiled arithmetic overflows in silence too
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS, **options)(function))
     except RuntimeError:  # no cache folder is writable
@@ -25,7 +41,7 @@ def _cached(function: F, **options: Any) -> F:
 
 def kernel(function: F) -> F:
     """For calls from Python. It cannot allocate, and so counts no references and compiles sooner."""
-    return _cached(function, _nrt=False)
+    return _cached(function, **_without_counting())
 
 
 def allocating(function: F) -> F:
@@ -35,5 +51,5 @@ def allocating(function: F) -> F:
 
 def helper(function: F) -> F:
     """For calls from kernels only. It cannot allocate either."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True} | _without_counting()
     return cast(F, numba.njit(**options)(function))

@@ -80,7 +80,7 @@ def _labels(rows: Rows, label: str, dimensions: int) -> tuple[Ints, list[str]]:
     names = sorted(name for name in spellings if exact or name not in _BACKGROUND)
     places = {name: k for k, name in enumerate(names)}
     labels = np.array([places.get(name, -1) for name in spellings])[codes]
-    if background := np.count_nonzero(labels < 0):
+    if background := int((labels < 0).sum()):
         rows.notes.append(
             f"warning: the label -1 marks background, so its {count(background, 'row')} are in no cluster; if it is one, give --exact-labels"
         )

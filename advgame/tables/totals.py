@@ -50,7 +50,8 @@ def among_counts(counts: Floats, items: Ints, apart: Bools) -> Iterator[Suspect]
 
 def _running_totals(counts: Floats) -> Ints:
     """Rows that equal the sum of two or more since the last such row, or of all rows so far but those."""
-    totals, since, parts, everything = [], 0.0, 0, 0.0
+    totals: list[int] = []
+    since, parts, everything = 0.0, 0, 0.0
     for i, value in enumerate(counts.tolist()):
         if value and ((value == since and parts > 1) or (value == everything and totals)):
             totals.append(i)

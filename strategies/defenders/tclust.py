@@ -2,8 +2,6 @@
 
 from dataclasses import KW_ONLY, dataclass, replace
 
-from advgame.toolkit import Floats
-
 from ..mixture import sweep
 from ..mixture.base import RobustLoop
 from ..mixture.help import with_shared_help
@@ -40,6 +38,7 @@ class TCLUST(RobustLoop):
     tol: float = 1e-9
 
     _first_steps = 10  # hard assignments settle slowly, so early ranks mislead
+    _subset_share = 0.5
     _finalists = 5  # as in R's tclust
 
     def _starts(self, rows: int) -> int:
@@ -48,6 +47,3 @@ class TCLUST(RobustLoop):
 
     def _method(self, plain: Method, scaling: Scaling) -> Method:
         return replace(plain, rule=sweep.TRIM, hard=True, trim=self._share)
-
-    def _inlier_score(self, joint: Floats) -> Floats:
-        return joint.max(axis=1)

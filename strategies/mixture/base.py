@@ -1,23 +1,23 @@
 """From parameters to a fit: draw the starts, race them, and finish the best."""
 
 import math
-import os
 from dataclasses import KW_ONLY, dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from advgame import Board, InputError, Rules
-from advgame.toolkit import Floats, as_floats, limits, merge_rows, positive, quoted, unknown, whole
+from advgame.toolkit import Floats, as_floats, limits, positive, quoted, unknown, whole
 
 from . import loop, starts, sweep
-from .density import SHAPES, Mixture, require_distinct, require_seed
+from .density import SHAPES, Mixture, require_seed
 from .loop import FLOOR, Fits, Method
 from .model import Blocks, Model, new_model
-from .scaling import Scaling, scaling_of, spread_sample
+from .rows import Rows, distinct_rows
+from .scaling import Scaling, scaling_of
 
-_SORTED_UP_TO = 100_000  # rows; up to here a fit does not depend on their order
 DEFAULT_ETA = 0.05  # as in R's tclust
 
 
@@ -42,6 +42,7 @@ class EMLoop(Mixture):
     random_state: Any = None
 
     _first_steps = 4  # that every start gets: enough to rank them
+    _subset_share = 0.0  # of the starts, which come from d + 1 random rows and not from k-means
     _finalists = 3  # the starts that go on to converge
 
     def _starts(self, rows: int) -> int:
@@ -69,8 +70,10 @@ class EMLoop(Mixture):
         if self.n_init is not None:
             whole("n_init", self.n_init, 1, 10_000)
         whole("max_iter", self.max_iter, 1, 100_000)
-        if self.n_jobs != -1 and self.n_jobs is not None:
-            whole("n_jobs", self.n_jobs, 1)
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise InputError(
+                f"n_jobs must be a number of threads, or -1 for all, -2 for all but one and so on, not {quoted(self.n_jobs)}"
+            )
         if not (isinstance(self.tol, Real) and self.tol >= 0):
             raise InputError(f"tol must be a number of at least 0, not {quoted(self.tol)}")
         ratio = self.eigenvalue_ratio
@@ -81,6 +84,14 @@ class EMLoop(Mixture):
         if not isinstance(self.standardize, (bool, np.bool_)):
             raise InputError(f"standardize must be true or false, not {quoted(self.standardize)}")
         require_seed(self.random_state)
+
+    def _unused(self) -> list[str]:
+        unused = []
+        if self.means_init is not None and self.n_init not in (None, 1):
+            unused.append("n_init has no effect beside means_init, which is one start")
+        if self.means_init is not None and self.init_params != "robust":
+            unused.append("init_params has no effect beside means_init")
+        return unused
 
     def check(self, board: Board, rules: Rules) -> None:
         """Raise InputError if the parameters do not fit this `board` and these `rules`."""
@@ -102,57 +113,68 @@ class EMLoop(Mixture):
         if weights is not None and (weights.min() < 0 or abs(weights.sum() - 1) > 1e-6):
             raise InputError("weights_init must be shares that add up to 1")
         if precisions is not None:
-            if self.covariance_type in ("diag", "spherical"):
-                precisions = precisions.reshape(k, -1, 1) * np.eye(d)
-            try:
-                np.linalg.cholesky(precisions)
-            except np.linalg.LinAlgError:
-                raise InputError("precisions_init must be positive definite") from None
-            given[2] = np.linalg.inv(precisions).reshape(-1, d, d)
+            given[2] = _inverses(precisions, self.covariance_type, d)
         return given
 
-    def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> None:
-        k = int(self.n_components or 1)
-        means, shares, covariances = self._given(k, X.shape[1])
-        if means is None and not merged and len(X) <= _SORTED_UP_TO:
-            X, weights, _ = merge_rows(X, np.ones(len(X)) if weights is None else weights)
-            merged = True
-        if merged or len(set(X[: 4 * k, 0].tolist())) < k:
-            require_distinct(k, len(X) if merged else len(merge_rows(X, np.ones(len(X)))[0]))
-        per_column = self.standardize and self.min_sigma is None and self.covariance_type != "spherical"
-        scaling = scaling_of(X, weights, k, per_column)
-        method = self._method(self._plain(scaling), scaling)
-        data = scaling.blocks(X, weights)
+    def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> Rows:
+        rows = self._rows(X, weights, merged)
+        method = self._method(self._plain(rows.scaling), rows.scaling)
+        model = self._first_models(rows, method)
+        if model.starts > 1:
+            model = self._race(rows, model, method)
+        model, method = self._finish(rows.blocks, model, method, rows.scaling, rows.X)
+        self._converge(rows, model, method)
+        return rows
 
-        d = len(scaling.columns)
+    def _rows(self, X: Floats, weights: Floats | None, merged: bool) -> Rows:
+        per_column = self.standardize and self.min_sigma is None and self.covariance_type != "spherical"
+        # A start of the user's own needs no help to see shapes, and whitening would cost more than its fit.
+        own_start = self.means_init is not None
+        whiten = per_column and self.covariance_type != "diag" and not (own_start and self.precisions_init is not None)
+        k = int(self.n_components or 1)
+        X, weights = distinct_rows(X, weights, k, merged, sort=not own_start)
+        rows = Rows(X, weights, k, scaling_of(X, weights, k, per_column), self._rng)
+        return rows.whitened() if whiten else rows
+
+    def _first_models(self, rows: Rows, method: Method) -> Model:
+        scaling, k, d = rows.scaling, rows.k, rows.X.shape[1]
+        means, shares, covariances = self._given(k, d)
         if self.init_params == "standard_normal" and means is None:  # the slides' start, in raw units
-            means = self._rng().standard_normal((k, X.shape[1]))
-            shares = np.full(k, 1 / k) if shares is None else shares
-            covariances = np.eye(X.shape[1])[None] if covariances is None else covariances
-        if means is None or shares is None or covariances is None:
-            rng = self._rng()
-            few, few_weights = sample_rows(X, weights, max(2000, 20 * k * (d + 8)), k, rng)
-            if means is None:
-                model = starts.drawn(scaling.inside(few), few_weights, k, self._start_trims(method, len(few)), rng)
-            else:
-                model = starts.around(scaling.inside(few), few_weights, scaling.inside(means), method.trim)
+            drawn = rows.rng.standard_normal((int(self.n_init or 1), k, d))
+            model = new_model(scaling.inside(drawn), scaling.covariances_inside(np.eye(d)[None]), 1 / k)
+        elif means is None:
+            model = self._drawn(rows, method)
+        elif shares is None or covariances is None:
+            sample = rows.sample
+            model = starts.around(sample.z, sample.weights, scaling.inside(means), sample.trim(method.trim))
         else:
-            model = new_model(scaling.inside(means)[None], np.eye(d), shares)
+            model = new_model(scaling.inside(means)[None], 0.0, shares)
         if shares is not None:
             model.weights[:] = shares
         if covariances is not None:
-            model.covariances[:] = covariances[:, scaling.columns[:, None], scaling.columns] / np.outer(
-                scaling.scale, scaling.scale
-            )
-        if model.starts > 1:
-            model = self._race(data if few is X else scaling.blocks(few, few_weights), model, method, few is X)
+            model.covariances[:] = scaling.covariances_inside(covariances)
+        return model
 
-        model, method = self._finish(data, model, method, scaling, X)
-        threads = (os.cpu_count() or 1) if self.n_jobs == -1 else int(self.n_jobs or 1)
-        fits = loop.run(data, model, method, int(self.max_iter), self.tol, threads)
+    def _drawn(self, rows: Rows, method: Method) -> Model:
+        sample, k, rng = rows.sample, rows.k, rows.rng
+        number = int(self.n_init or self._starts(len(sample.z)))
+        subsets = int(number * self._subset_share)
+        # With nothing to trim, half the starts ignore stray points all the same; the objective decides.
+        trims = np.full(number - subsets, sample.trim(method.trim))
+        trims[1::2] = trims[0] or DEFAULT_ETA
+        plain = len(trims) if rows.scaling.turn is None else len(trims) * 2 // 5
+        return starts.joined(
+            starts.drawn(sample.z, sample.weights, k, trims[:plain], rng),
+            *([starts.stretched(sample.z, sample.weights, k, trims[plain:], rng)] if plain < len(trims) else []),
+            starts.from_subsets(sample.z, sample.weights, k, subsets, rng),
+        )
+
+    def _converge(self, rows: Rows, model: Model, method: Method) -> None:
+        """Run the finalists on all the rows, and keep the best."""
+        fits = loop.run(rows.blocks, model, method, int(self.max_iter), self.tol, effective_n_jobs(self.n_jobs))
         best = int(fits.objective.argmax()) if model.starts > 1 else 0
-        self._note(fits, best, scaling, data.total - loop.discarded(data.total, method.trim))
-        self._keep(scaling, fits.model.take([best]), self._bar(fits, best))
+        self._note(fits, best, rows.scaling, rows.blocks.total - loop.discarded(rows.blocks, method.trim))
+        self._keep(rows.scaling, fits.model.take([best]), method, self._bar(fits, best))
 
     def _plain(self, scaling: Scaling) -> Method:
         floor = FLOOR if self.min_sigma is None else (self.min_sigma / scaling.scale[0]) ** 2
@@ -165,21 +187,19 @@ class EMLoop(Mixture):
         self.lower_bound_ = float(self.lower_bounds_[-1])
         self.objective_ = self.lower_bound_ * kept
 
-    def _start_trims(self, method: Method, rows: int) -> Floats:
-        # With nothing to trim, half the starts ignore stray points all the same; the objective decides.
-        trims = np.full(int(self.n_init or self._starts(rows)), method.trim)
-        trims[1::2] = method.trim or DEFAULT_ETA
-        return trims
-
-    def _race(self, data: Blocks, model: Model, method: Method, whole_data: bool) -> Model:
+    def _race(self, rows: Rows, model: Model, method: Method) -> Model:
         """A few steps from every start, then the best few. On a sample, only its winner goes on."""
+        sample = rows.sample
+        method = replace(method, trim=sample.trim(method.trim))
         # Hard assignments need no exp, and rank starts about as well.
         quick = replace(method, rule=sweep.TRIM, hard=True) if method.trim else method
-        fits = loop.run(data, model, quick, min(self._first_steps, int(self.max_iter)), self.tol, final_cutoffs=False)
+        fits = loop.run(
+            sample.blocks, model, quick, min(self._first_steps, int(self.max_iter)), self.tol, final_cutoffs=False
+        )
         model = model.take(np.argsort(-fits.objective, kind="stable")[: self._finalists])
-        if whole_data:
+        if sample.is_whole:
             return model
-        fits = loop.run(data, model, method, int(self.max_iter), self.tol, final_cutoffs=False)
+        fits = loop.run(sample.blocks, model, method, int(self.max_iter), self.tol, final_cutoffs=False)
         return model.take([fits.objective.argmax()])
 
 
@@ -203,12 +223,17 @@ class RobustLoop(EMLoop):
         return float(fits.state.cutoffs[best])
 
 
-def sample_rows(
-    X: Floats, weights: Floats | None, size: int, k: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The rows that the starts are drawn from and raced on: all of them, if they are few."""
-    if len(X) > size:
-        few, few_weights, _ = merge_rows(X[spread_sample(len(X), weights, size, rng)], np.ones(size))
-        if len(few) >= k:
-            return few, few_weights
-    return X, np.ones(len(X)) if weights is None else weights
+def _inverses(precisions: Floats, shape: str, d: int) -> Floats:
+    """Full covariances, from the precisions that a user gave."""
+    if shape in ("diag", "spherical"):
+        if precisions.min() <= 0:
+            raise InputError("precisions_init must be positive")
+        return np.eye(d) / precisions.reshape(len(precisions), -1, 1)
+    precisions = precisions.reshape(-1, d, d)
+    if np.abs(precisions - precisions.swapaxes(1, 2)).max() > 1e-6 * np.abs(precisions).max():
+        raise InputError("precisions_init must be symmetric")
+    try:
+        np.linalg.cholesky(precisions)
+    except np.linalg.LinAlgError:
+        raise InputError("precisions_init must be positive definite") from None
+    return np.asarray(np.linalg.inv(precisions), dtype=np.float64)

@@ -15,11 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from advgame import InputError, View
 from advgame.toolkit import Floats, Ints, whole
 
-from .loop import FLOOR
-from .model import Model
+from . import loop
+from .loop import FLOOR, Method
+from .model import Blocks, Model
+from .rows import Rows
 from .scaling import Scaling
 
 SHAPES = ("full", "tied", "diag", "spherical")
+_ROUNDING = 1e-9  # of a log density, so that the row which set the bar stays above it
 
 
 class Mixture(DensityMixin, BaseEstimator):
@@ -28,11 +31,16 @@ class Mixture(DensityMixin, BaseEstimator):
     n_components: int | None
     covariance_type: str
     random_state: Any
+    tol: float
     converged_: bool
     eta: float | None  # the robust ones only
 
-    def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> None:
+    def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> Rows:
         """`merged` says that the rows are already sorted and distinct. No weight is zero."""
+        raise NotImplementedError
+
+    def _unused(self) -> list[str]:
+        """Why each setting that has no effect has none."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -50,25 +58,31 @@ class Mixture(DensityMixin, BaseEstimator):
         self
         """
         self._validate_params()
-        X = validate_data(self, X, dtype=np.float64)
-        weights = None
-        if sample_weight is not None:
-            given = np.full(len(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
-            weights = check_array(given, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
-            if weights.shape != (len(X),) or weights.min() < 0:
-                raise InputError(f"sample_weight must hold {len(X)} numbers, none negative")
-            if not weights.any():
-                raise InputError("every sample weight is zero; at least one must be positive")
-            if not weights.all():
-                X, weights = X[weights > 0], weights[weights > 0]
-        self._fit(X, weights, merged=False)
-        if not self.converged_ and getattr(self, "tol", 0) > 0:
+        X = self._checked(X, reset=True)
+        weights = _checked_weights(sample_weight, len(X))
+        for reason in self._unused():
+            warnings.warn(reason, stacklevel=2)
+        if weights is None or weights.all():
+            rows = self._fit(X, weights, merged=False)
+        else:
+            rows = self._fit(X[weights > 0], weights[weights > 0], merged=False)
+        self.labels_ = self._labels(X, rows.blocks if rows.X is X else None)
+        if not self.converged_ and self.tol > 0:
             warnings.warn("the best start did not converge; raise max_iter or tol", ConvergenceWarning, stacklevel=2)
         return self
 
     def fit_predict(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Ints:
         """Fit to `X` with `sample_weight`, as `fit` does, and return its labels. `y` is ignored."""
-        return self.fit(X, sample_weight=sample_weight).predict(X)
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def _checked(self, X: Any, reset: bool = False) -> Floats:
+        if not reset:
+            check_is_fitted(self)
+        if np.ma.is_masked(X):
+            raise InputError("X has masked values, which would be used as they stand; fill them in or drop those rows")
+        # scikit-learn's checks take as long as twenty iterations on a thousand rows, and such an array passes them.
+        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size and np.isfinite(X.sum())
+        return validate_data(self, X, dtype=np.float64, reset=reset, skip_check_array=bool(is_plain))
 
     def defend(self, view: View) -> Floats:
         """Fit to `view`, and return the means. Parameters left at None take the round's K and eta."""
@@ -78,7 +92,7 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def label_rows(self, view: View) -> Ints:
         """Return the component of each row of `view`, or -1 for an outlier."""
-        return self._fit_view(view).predict(view.points)
+        return self._fit_view(view)._labels(view.points)
 
     def _seat(self, view: View) -> None:
         self.n_components = min(self.n_components or view.list_size, len(view.counts))
@@ -95,61 +109,99 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def _rng(self) -> np.random.Generator:
         state = self.random_state
-        if isinstance(state, np.random.RandomState):
-            state = state.randint(2**31)
+        if state is None or isinstance(
+            state, np.random.RandomState
+        ):  # None is NumPy's global state, as in scikit-learn
+            state = check_random_state(state).randint(2**31)
         return np.random.default_rng(state)
 
-    def _keep(self, scaling: Scaling, model: Model, cutoff: float) -> None:
+    def _keep(self, scaling: Scaling, model: Model, method: Method, cutoff: float) -> None:
         """Publish one start's model in the data's units. A score below `cutoff` marks an outlier."""
-        d = len(scaling.columns)
-        self._scaling, self._model, self._cutoff = scaling, model, cutoff
+        self._scaling, self._model, self._method_kept, self._cutoff = scaling, model, method, cutoff
         self.weights_ = model.weights[0].copy()
         self.means_ = scaling.centre + model.means[0] @ scaling.basis
-        full = scaling.basis.T @ model.covariances[0] @ scaling.basis
-        if d < len(scaling.centre):  # keep the restored columns' covariance invertible
-            diagonal = np.einsum("kjj->kj", full)
+        if self.covariance_type in ("diag", "spherical"):
+            spreads = diagonal = np.einsum("kjj->kj", model.covariances[0]) @ scaling.basis**2
+        else:
+            spreads = scaling.basis.T @ model.covariances[0] @ scaling.basis
+            diagonal = np.einsum("kjj->kj", spreads)
+        if self._restores:  # keep the restored columns' covariance invertible
             restored = np.setdiff1d(np.arange(len(scaling.centre)), scaling.columns)
             diagonal[:, restored] += FLOOR * np.maximum(diagonal[:, restored], scaling.scale.min() ** 2)
         if self.covariance_type == "spherical":
-            self.covariances_ = full[:, scaling.columns[0], scaling.columns[0]]
-        elif self.covariance_type == "diag":
-            self.covariances_ = np.einsum("kjj->kj", full).copy()
-        else:
-            self.covariances_ = full[0] if self.covariance_type == "tied" else full
+            spreads = spreads[:, scaling.columns[0]]
+        self.covariances_ = spreads[0] if self.covariance_type == "tied" else spreads
 
-    def _log_joint(self, X: Any) -> Floats:
+    @property
+    def _restores(self) -> bool:
+        """Whether some column was constant or redundant."""
+        return len(self._scaling.columns) < len(self._scaling.centre)
+
+    @property
+    def precisions_cholesky_(self) -> Floats:
+        """The upper-triangular U for which UU' is each precision, shaped as for GaussianMixture."""
         check_is_fitted(self)
-        return self._model.log_joint(self._scaling.inside(validate_data(self, X, dtype=np.float64, reset=False)))
+        if self.covariance_type in ("diag", "spherical"):
+            return np.asarray(self.covariances_**-0.5)
+        return np.triu(np.linalg.inv(np.linalg.cholesky(self.covariances_)).swapaxes(-1, -2))
 
-    def _inlier_score(self, joint: Floats) -> Floats:
-        return np.logaddexp.reduce(joint, axis=1)
+    @property
+    def precisions_(self) -> Floats:
+        """The inverses of `covariances_`, in the same shape."""
+        roots = self.precisions_cholesky_
+        return roots**2 if self.covariance_type in ("diag", "spherical") else roots @ roots.swapaxes(-1, -2)
+
+    def _labels(self, X: Floats, blocks: Blocks | None = None) -> Ints:
+        bar = self._cutoff - _ROUNDING * (1 + abs(self._cutoff))
+        found = loop.labels(blocks or self._scaling.blocks(X, None), self._model, self._method_kept, bar)[: len(X)]
+        if self._restores and bar > -np.inf:
+            found[self._scaling.strays(X) > 0] = -1
+        return found.astype(np.int64)
 
     def predict(self, X: Any) -> Ints:
         """Return the likeliest component of each row of `X`, or -1 for an outlier. `fit` sets the bar for that."""
-        joint = self._log_joint(X)
-        outlier = self._inlier_score(joint) < self._cutoff - 1e-9 * (1 + abs(self._cutoff))
-        return np.where(outlier, -1, joint.argmax(axis=1))
+        return self._labels(self._checked(X))
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the posterior over the K components of each row of `X`, given that it is no outlier."""
-        joint = self._log_joint(X)
+        X = self._checked(X)
+        joint = self._model.log_joint(self._scaling.inside(X))
         odds = np.exp(joint - joint.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def score_samples(self, X: Any) -> Floats:
         """Return the log density of each row of `X` under the K components."""
-        return np.logaddexp.reduce(self._log_joint(X), axis=1) - self._scaling.log_volume
+        X = self._checked(X)
+        scores = np.logaddexp.reduce(self._model.log_joint(self._scaling.inside(X)), axis=1) - self._scaling.log_volume
+        return scores - self._scaling.strays(X) if self._restores else scores
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean of `score_samples` over `X`. `y` is ignored."""
-        return float(self.score_samples(X).mean())
+    def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Return the mean of `score_samples` over `X`, weighted by any `sample_weight`. `y` is ignored."""
+        scores = self.score_samples(X)
+        return float(np.average(scores, weights=_checked_weights(sample_weight, len(scores))))
 
-    def bic(self, X: Any) -> float:
-        """Return the Bayesian information criterion on `X`. An outlier costs what a point at the bar does."""
+    def bic(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Return the Bayesian information criterion on `X`, with any `sample_weight`; lower is better.
+
+        An outlier costs what a point at the bar does.
+        """
+        deviance, points = self._deviance(X, sample_weight)
+        return deviance + self._free_parameters() * math.log(points)
+
+    def aic(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Return Akaike's information criterion on `X`, with any `sample_weight`. Outliers count as in `bic`."""
+        return self._deviance(X, sample_weight)[0] + 2 * self._free_parameters()
+
+    def _deviance(self, X: Any, sample_weight: ArrayLike | None) -> tuple[float, float]:
         scores = np.maximum(self.score_samples(X), self._cutoff - self._scaling.log_volume)
+        weights = _checked_weights(1.0 if sample_weight is None else sample_weight, len(scores))
+        assert weights is not None
+        return float(-2 * scores @ weights), float(weights.sum())
+
+    def _free_parameters(self) -> int:
         k, d = self._model.means.shape[1:]
-        spreads = dict(zip(SHAPES, (k * d * (d + 1) // 2, d * (d + 1) // 2, k * d, k)))[self.covariance_type]
-        return float(-2 * scores.sum() + (spreads + k * d + k - 1) * math.log(len(scores)))
+        spreads = {"full": k * d * (d + 1) // 2, "tied": d * (d + 1) // 2, "diag": k * d, "spherical": k}
+        return int(spreads[self.covariance_type] + k * d + k - 1)
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, Ints]:
         """Return `n_samples` points drawn from the K components, and the component of each."""
@@ -164,12 +216,16 @@ class Mixture(DensityMixin, BaseEstimator):
         return self._scaling.centre + np.concatenate(z) @ self._scaling.basis, np.repeat(np.arange(len(sizes)), sizes)
 
 
-def require_distinct(components: int, rows: int) -> None:
-    if components > rows:
-        raise InputError(
-            f"n_components={components} is more than the {rows} distinct rows of positive weight "
-            f"(n_samples={rows}); lower it"
-        )
+def _checked_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    given = np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights = check_array(given, dtype=np.float64, ensure_2d=False, input_name="sample_weight")
+    if weights.shape != (rows,) or weights.min() < 0:
+        raise InputError(f"sample_weight must hold {rows} numbers, none negative")
+    if not weights.any():
+        raise InputError("every sample weight is zero; at least one must be positive")
+    return weights
 
 
 def require_seed(state: Any) -> None:

@@ -10,7 +10,7 @@ eigenvalue_ratio : float or None, default 100 (1000 for EM)
     A bound on the largest covariance eigenvalue over the smallest, across all components. It denies a few
     equal points an infinite likelihood. `inf` lifts it.
 standardize : bool, default True
-    Apply that bound after a robust scaling, so that units do not matter.
+    Apply that bound after a robust whitening, so that neither units nor a rotation matter.
 min_sigma : float, optional
     A floor on the standard deviation, in the data's units. It turns the scaling off.
 n_init : int, optional
@@ -23,7 +23,7 @@ init_params : {"robust", "standard_normal"}, default "robust"
 means_init, weights_init, precisions_init : array, optional
     A start of your own, shaped as for GaussianMixture.
 n_jobs : int, optional
-    Threads. Any number gives the same bits.
+    Threads: -1 is all, and -2 all but one. Any number gives the same bits.
 random_state : int, RandomState or Generator, optional
 """
 _ETA = """
@@ -31,7 +31,9 @@ eta : float, optional
     The share of the weight that may be set aside: by default 0.05, and in a game the round's.
 """
 _ATTRIBUTES = """
-means_, covariances_, weights_ : ndarray
+labels_ : ndarray
+    Each row's component, or -1 for an outlier.
+means_, covariances_, weights_, precisions_, precisions_cholesky_ : ndarray
     The components, shaped as for GaussianMixture.
 n_iter_, converged_
     Of the start that was kept.

@@ -1,22 +1,42 @@
-"""The one EM loop. It runs a batch of starts at once, and returns to Python after every pass."""
+"""The one EM loop. It runs a batch of starts at once, through the kernels that suit the data's shape."""
 
 import math
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from advgame.toolkit import Bools, Floats, Ints
 
+from . import wide
 from .model import Blocks, Model, State
-from .sweep import PLAIN, RAW_SIGMOID, SOFT_TRIM, TRIM, Sums, Weighting, new_scratch, new_sums, sweep
+from .sweep import (
+    LABEL,
+    PLAIN,
+    RAW_SIGMOID,
+    SCORE,
+    SOFT_TRIM,
+    SUM,
+    TRIM,
+    Sums,
+    Weighting,
+    new_scratch,
+    new_sums,
+    sweep,
+)
 from .trimming import find_cutoffs
-from .update import DIAG, FULL, Restriction, clip, update
+from .update import DIAG, FULL, TIED, Restriction, clip, update
 
 FLOOR = 1e-12  # the least variance in standardised units: far below any real one, and far above rounding
-_CHUNK_BLOCKS = 32  # a smaller chunk is not worth a thread
+_LAPACK_FROM = (
+    24  # columns, from which LAPACK's M-step is quicker than our own; diagonal covariances then get their own pass
+)
+BLAS_FROM = 160  # columns, from which BLAS's pass is quicker than ours for full covariances
+_CHUNK_ROWS = 8192  # a smaller chunk is not worth a thread
 _MOST_CHUNKS = 16  # and so the most threads; each chunk has sums of its own
 
 
@@ -32,6 +52,8 @@ class Method:
     trim: float = 0.0
     most_noise: float = 0.0
     noise: float = 0.0  # the log density of the noise component
+    shrink: float = 0.0
+    even: float = 0.0
     raw_offset: float = 0.0  # turns a log density into the data's own units
 
 
@@ -51,24 +73,45 @@ class Fits(NamedTuple):
         return self.state.history[np.arange(self.model.starts), self.steps - 1]
 
 
-def discarded(total: float, share: float) -> float:
+def discarded(data: Blocks, share: float) -> float:
     """The weight to trim. Whole weights keep floor(N (1 - share)) points, as R's tclust does."""
-    if total >= 2 and total == round(total):
-        return min(math.ceil(total * share * (1 - 1e-12)), total - 1)
-    return total * share
+    if data.whole and data.total >= 2:
+        return float(min(math.ceil(data.total * share * (1 - 1e-12)), data.total - 1))
+    return data.total * share
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _unchecked(kernel: Any) -> Any:
+    """A kernel that has just run, to be called with the same arrays. Checking their types costs as much as a small pass."""
+    signatures: Any = getattr(kernel, "signatures", ())
+    return kernel.get_overload(signatures[0]) if len(signatures) == 1 else kernel
+
+
+class _Room(NamedTuple):
+    """The arrays that the kernels work in."""
+
+    scores: Floats
+    sums: Sums
+    square: Floats
+    values: Floats
+    vectors: Floats
 
 
 class _Passes:
-    """The kernels, with the arrays that they work in."""
+    """The kernels for this shape of data, with the arrays that they work in."""
 
     def __init__(self, data: Blocks, model: Model, method: Method, max_iter: int, threads: int) -> None:
         (starts, k, d), (blocks, _, width) = model.means.shape, data.x.shape
         self.data, self.model, self.trim = data, model, float(method.trim)
-        self.amount = float(discarded(data.total, method.trim))
-        self.trims = self.amount > 0 and method.rule in (TRIM, SOFT_TRIM)
-        rule = method.rule if self.trims or method.rule == RAW_SIGMOID else PLAIN
+        self.amount = discarded(data, method.trim) if method.rule in (TRIM, SOFT_TRIM) else 0.0
+        rule = method.rule if self.amount > 0 or method.rule == RAW_SIGMOID else PLAIN
         self.weighting = Weighting(rule, method.hard, method.shape >= DIAG)
-        bounds = (method.ratio, method.floor, method.most_noise, method.noise)
+        shrink = math.inf if method.shape == TIED else method.shrink
+        bounds = (method.ratio, method.floor, method.most_noise, method.noise, shrink, method.even)
         self.restriction = Restriction(method.shape, *map(float, bounds))
         self.state = State(
             heights=np.zeros((starts, k)),
@@ -80,58 +123,86 @@ class _Passes:
             active=np.ones(starts, bool),
             unclipped=np.zeros(starts, bool),
         )
-        self.scores = np.empty((starts, blocks if self.trims else 1, width))
-        self.chunks = min(max(blocks // _CHUNK_BLOCKS, 1), _MOST_CHUNKS)
-        self.sums = new_sums(starts * self.chunks, k, d)
+        self.wide = d >= _LAPACK_FROM
+        wide_pass = d >= (_LAPACK_FROM if self.weighting.diagonal else BLAS_FROM)
+        self._sweep, self._update = wide.sweep if wide_pass else sweep, wide.update if self.wide else update
+        self.chunks = min(max(blocks * width // _CHUNK_ROWS, 1), _MOST_CHUNKS)
+        parts = starts * self.chunks
+        self.room = _Room(
+            scores=np.empty((starts, blocks if self.amount > 0 else 1, width)),
+            sums=wide.new_sums(parts, k, d, self.weighting.diagonal) if wide_pass else new_sums(parts, k, d),
+            square=np.empty((d, d)),
+            values=np.empty((k, d)),
+            vectors=np.empty((k, d, d)),
+        )
         self.scratch = [new_scratch(k, d, width) for _ in range(min(threads, self.chunks))]
-        self.square, self.values, self.vectors = np.empty((d, d)), np.empty((k, d)), np.empty((k, d, d))
 
-    def sweep(self, score_only: bool, pool: Executor | None) -> None:
-        shared = (self.data, self.model, self.state, self.weighting, self.scores, self.sums)
+    def one_blas_thread(self) -> AbstractContextManager[Any]:
+        """The order of a parallel sum would change the result's last bits."""
+        return _pools().limit(limits=1) if self.wide else nullcontext()
+
+    def sweep(self, job: int, pool: Executor | None = None) -> None:
+        kernel = self._sweep
+        shared = (self.data, self.model, self.state, self.weighting, self.room.scores, self.room.sums)
         if pool is None:
-            sweep(*shared, self.scratch[0], score_only, 0, self.chunks)
+            kernel(*shared, self.scratch[0], job, 0, self.chunks)
             return
         ends = [self.chunks * t // len(self.scratch) for t in range(len(self.scratch) + 1)]
-        jobs: list[Any] = [(*shared, scratch, score_only, *ends[t : t + 2]) for t, scratch in enumerate(self.scratch)]
-        others = [pool.submit(sweep, *job) for job in jobs[1:]]
-        sweep(*jobs[0])
+        calls: list[Any] = [(*shared, scratch, job, *ends[t : t + 2]) for t, scratch in enumerate(self.scratch)]
+        others = [pool.submit(kernel, *call) for call in calls[1:]]
+        kernel(*calls[0])
         for other in others:
             other.result()
 
     def rank(self, pool: Executor | None) -> None:
         """Find the cutoffs of the current model."""
-        self.sweep(True, pool)
-        find_cutoffs(self.scores, self.data.weights, self.state, self.amount, self.trim)
+        self.sweep(SCORE, pool)
+        find_cutoffs(self.room.scores, self.data.weights, self.state, self.amount, self.trim)
 
     def update(self, tol: float, step: int) -> bool:
         """The M-step. Is any start still active?"""
-        sums = self.sums
+        room, sums = self.room, self.room.sums
         if self.chunks > 1:
             sums = Sums(*(part.reshape(-1, self.chunks, *part.shape[1:]).sum(axis=1) for part in sums))
-            for part in self.sums:
+            for part in room.sums:
                 part.fill(0.0)
-        more, unclipped = update(sums, self.model, self.state, self.restriction, self.square, tol, step)
+        more, unclipped = self._update(sums, self.model, self.state, self.restriction, room.square, tol, step)
         if unclipped:
-            clip(self.model, self.state, self.restriction, self.square, self.values, self.vectors)
+            clip(self.model, self.state, self.restriction, room.square, room.values, room.vectors)
         return more
+
+    def iterate(self, max_iter: int, tol: float, pool: Executor | None) -> None:
+        self.update(tol, -1)
+        for step in range(max_iter):
+            if self.amount > 0:
+                self.rank(pool)
+            self.sweep(SUM, pool)
+            if not self.update(tol, step):
+                return
+            if step == 0:
+                self._sweep, self._update = _unchecked(self._sweep), _unchecked(self._update)
 
 
 def run(
     data: Blocks, model: Model, method: Method, max_iter: int, tol: float, threads: int = 1, final_cutoffs: bool = True
 ) -> Fits:
     """Iterate each start in `model`, in place, until its mean objective changes by less than `tol`."""
-    passes, tol = _Passes(data, model, method, max_iter, threads), float(tol)
+    passes = _Passes(data, model, method, max_iter, threads)
     helpers = len(passes.scratch) - 1
-    with ThreadPoolExecutor(helpers) if helpers else nullcontext() as pool:
-        passes.update(tol, -1)
-        for step in range(max_iter):
-            if passes.trims:
-                passes.rank(pool)
-            passes.sweep(False, pool)
-            if not passes.update(tol, step):
-                break
+    with ThreadPoolExecutor(helpers) if helpers else nullcontext() as pool, passes.one_blas_thread():
+        passes.iterate(max_iter, float(tol), pool)
         converged = ~passes.state.active
-        if passes.trims and final_cutoffs:  # `predict` keeps those of the final parameters
+        if passes.amount > 0 and final_cutoffs:  # `predict` keeps those of the final parameters
             passes.state.active[:] = True
             passes.rank(pool)
     return Fits(model, passes.state, converged)
+
+
+def labels(data: Blocks, model: Model, method: Method, cutoff: float) -> Floats:
+    """Each point's likeliest component in the first start, or -1 below the cutoff. The last block's padding is at the end."""
+    passes = _Passes(data, model, Method(method.shape, hard=method.hard), 0, 1)
+    passes.room = passes.room._replace(scores=np.empty((1, len(data.x), data.x.shape[2])))
+    passes.state.heights[:], passes.state.noise_heights[:], passes.state.cutoffs[:] = model.heights(), -np.inf, cutoff
+    with passes.one_blas_thread():
+        passes.sweep(LABEL)
+    return passes.room.scores.reshape(-1)

@@ -24,14 +24,23 @@ class Model(NamedTuple):
         """A copy of these starts."""
         return Model(*(part.take(starts, axis=0) for part in self))
 
+    def heights(self) -> Floats:
+        """log(weight x peak density) of each component."""
+        with np.errstate(divide="ignore"):
+            peaks = np.log(np.einsum("skjj->skj", self.whiteners) / math.sqrt(2 * math.pi)).sum(axis=2)
+            return np.asarray(peaks + np.log(self.weights))
+
+    def squares(self, z: Floats) -> Floats:
+        """The squared Mahalanobis distance of each row of z from each component of the first start."""
+        squares = np.empty((self.means.shape[1], len(z)))
+        for k, (mean, whitener) in enumerate(zip(self.means[0], self.whiteners[0])):
+            y = (z - mean) @ whitener.T
+            squares[k] = np.einsum("ij,ij->i", y, y)
+        return squares.T
+
     def log_joint(self, z: Floats) -> Floats:
-        """log(weight x density) for each row of z and each component of the first start."""
-        joint = np.empty((self.means.shape[1], len(z)))
-        for k, (whitener, weight) in enumerate(zip(self.whiteners[0], self.weights[0])):
-            y = (z - self.means[0, k]) @ whitener.T
-            height = np.log(whitener.diagonal()).sum() - 0.5 * z.shape[1] * math.log(2 * math.pi)
-            joint[k] = height - 0.5 * np.einsum("ij,ij->i", y, y) + (math.log(weight) if weight else -np.inf)
-        return joint.T
+        """log(weight x density), likewise."""
+        return self.heights()[0] - 0.5 * self.squares(z)
 
 
 def new_model(means: Floats, covariances: Floats | float, weights: Floats | float) -> Model:
@@ -53,6 +62,7 @@ class Blocks(NamedTuple):
     x: Floats
     weights: Floats
     total: float
+    whole: bool  # every weight is a whole number
 
 
 class State(NamedTuple):

@@ -1,51 +1,84 @@
 """The coordinates that a fit works in: centred, free of units, and without redundant columns."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from advgame.toolkit import Floats, Ints
 
-from . import sweep
+from .loop import BLAS_FROM
 from .model import Blocks
+from .sweep import BLOCK, FARTHEST, aligned_zeros, pack
 
 _LEVELS = (np.arange(128) + 0.5) / 128  # quantiles, fine enough to see a window within each of 32 clusters
-_LOOKED_AT = 4096  # rows that give those quantiles to about 1%
+_LOOKED_AT = 2048  # rows that give those quantiles to about 1%
+_LANES = 16  # points that one turn of a vectorised loop takes
+_WIDE_BLOCK = 512  # points, for BLAS: fewer starve it, and more leave the cache
+_TURNED_AT_ONCE = 64  # blocks, so that the copy stays small
+_OFF_THE_PLANE = 1e-3  # of a redundant column's scale: a hundred times what the fit itself forgave
+_ROUNDING = 1e-6  # of a value; float32 data is off by a tenth of that
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """z = (x[columns] - centre[columns]) / scale, and x = centre + z @ basis."""
+    """z = (x[columns] - centre[columns]) / scale @ turn, and x = centre + z @ basis. Without a turn, it is skipped."""
 
     columns: Ints
     centre: Floats
     scale: Floats
     basis: Floats
+    turn: Floats | None = None
 
-    @property
+    @cached_property
     def log_volume(self) -> float:
-        """What a log density in the fit's coordinates exceeds the same one in the data's units by."""
-        return float(np.log(self.scale).sum())
+        """What a log density in these coordinates exceeds the same one in the data's units by."""
+        return float(np.log(self.scale).sum() - (0.0 if self.turn is None else np.linalg.slogdet(self.turn)[1]))
+
+    def turned(self, turn: Floats) -> "Scaling":
+        return replace(self, basis=np.asarray(np.linalg.solve(turn, self.basis), dtype=np.float64), turn=turn)
 
     def inside(self, X: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            z = (X[..., self.columns] - self.centre[self.columns]) / self.scale
-        return z.clip(-sweep.FARTHEST, sweep.FARTHEST)
+            z = ((X[..., self.columns] - self.centre[self.columns]) / self.scale).clip(-FARTHEST, FARTHEST)
+        return z if self.turn is None else z @ self.turn
+
+    def covariances_inside(self, covariances: Floats) -> Floats:
+        scaled = covariances[:, self.columns[:, None], self.columns] / np.outer(self.scale, self.scale)
+        return scaled if self.turn is None else self.turn.T @ scaled @ self.turn
+
+    def strays(self, X: Floats) -> Floats:
+        """How far each row is from keeping the constant and redundant columns as they were, as half a squared distance."""
+        restored = np.setdiff1d(np.arange(len(self.centre)), self.columns)
+        z, basis = self.inside(X), self.basis[:, restored]
+        slack = _OFF_THE_PLANE * np.abs(basis).sum(axis=0) + _ROUNDING * (
+            np.abs(self.centre[restored]) + np.abs(z) @ np.abs(basis)
+        )
+        with np.errstate(over="ignore"):
+            steps = np.abs(X[:, restored] - self.centre[restored] - z @ basis) / np.maximum(
+                slack, _ROUNDING * self.scale.min()
+            )
+        return np.asarray(0.5 * ((steps - 1).clip(0, FARTHEST) ** 2).sum(axis=1))
 
     def blocks(self, X: Floats, weights: Floats | None) -> Blocks:
-        n = len(X)
-        count = -(-n // sweep.BLOCK)
-        width = -(-n // (16 * count)) * 16
+        n, d = len(X), len(self.columns)
+        count = -(-n // (BLOCK if d < BLAS_FROM else _WIDE_BLOCK))
+        width = -(-n // (_LANES * count)) * _LANES
         count = -(-n // width)
-        x = np.zeros((count, len(self.columns), width))
+        x = aligned_zeros(count, d, width)
         rows = np.ascontiguousarray(X).view()
         rows.flags.writeable = False  # one compiled signature
-        sweep.pack(rows, self.columns, self.centre[self.columns], self.scale, x)
+        pack(rows, self.columns, self.centre[self.columns], self.scale, x)
+        if self.turn is not None:
+            for start in range(0, count, _TURNED_AT_ONCE):
+                x[start : start + _TURNED_AT_ONCE] = self.turn.T @ x[start : start + _TURNED_AT_ONCE]
         # Unit weights need only two rows: one for the full blocks and one for the last.
-        lanes = np.zeros((min(count, 2) if weights is None else count, width))
+        lanes = aligned_zeros(min(count, 2) if weights is None else count, width)
         lanes.reshape(-1)[: n - (count - len(lanes)) * width] = 1.0 if weights is None else weights
-        return Blocks(x, lanes, float(n if weights is None else weights.sum()))
+        if weights is None:
+            return Blocks(x, lanes, float(n), True)
+        return Blocks(x, lanes, float(weights.sum()), bool((weights == np.rint(weights)).all()))
 
 
 def scaling_of(X: Floats, weights: Floats | None, clusters: int, per_column: bool) -> Scaling:
@@ -62,19 +95,16 @@ def scaling_of(X: Floats, weights: Floats | None, clusters: int, per_column: boo
     if per_column:
         return scaling
     common = math.exp(scaling.log_volume / len(scaling.scale))
-    return Scaling(
-        scaling.columns,
-        scaling.centre,
-        np.full_like(scaling.scale, common),
-        scaling.basis * (common / scaling.scale[:, None]),
+    return replace(
+        scaling, scale=np.full_like(scaling.scale, common), basis=scaling.basis * (common / scaling.scale[:, None])
     )
 
 
 def _quantiles(X: Floats, weights: Floats | None) -> Floats:
-    if len(X) > 4 * _LOOKED_AT:
+    if len(X) > _LOOKED_AT:
         X, weights = X[spread_sample(len(X), weights, _LOOKED_AT, np.random.default_rng(0))], None
     if weights is None:
-        return np.sort(X, axis=0)[(_LEVELS * len(X)).astype(np.int64)]
+        return np.sort(np.ascontiguousarray(X.T), axis=1)[:, (_LEVELS * len(X)).astype(np.int64)].T
     result = np.empty((len(_LEVELS), X.shape[1]))
     for j, column in enumerate(X.T):
         order = np.argsort(column)

@@ -5,9 +5,11 @@ import numpy as np
 from advgame.toolkit import Floats, Ints, allocating, helper
 
 from .model import Model, new_model
+from .scaling import spread_sample
 
 _TRIALS = 3  # candidates for each centre, as in greedy k-means++
 _LLOYD_STEPS = 3  # enough to leave a stray seed; EM does the rest
+_LOOKED_AT = 256  # rows, for each axis's spread
 _BINS = 2048  # one for each exponent of a float64
 _PRIOR = 1e-3  # of the weight, spread over the components, so that none starts empty
 
@@ -131,3 +133,32 @@ def around(z: Floats, weights: Floats, means: Floats, trim: float) -> Model:
     amounts, steps = np.full(1, trim * weights.sum()), np.zeros(1, np.int64)
     _start(np.array(z.T, order="C"), np.array(weights), np.empty((1, 1, 0)), amounts, steps, model)
     return model
+
+
+def from_subsets(z: Floats, weights: Floats, k: int, number: int, rng: np.random.Generator) -> Model:
+    """Starts whose components each have the mean and covariance of d + 1 random rows, as in R's tclust.
+
+    They assume nothing of the clusters' shape, so they find long thin ones that k-means would cut across.
+    """
+    below = np.cumsum(weights)
+    draws = rng.random((number, k, z.shape[1] + 1)) * below[-1]
+    rows = z[np.searchsorted(below, draws, side="right").clip(max=len(z) - 1)]
+    means = rows.mean(axis=2)
+    offsets = rows - means[:, :, None]
+    return new_model(means, offsets.swapaxes(2, 3) @ offsets / rows.shape[2], 1 / k)
+
+
+def joined(*models: Model) -> Model:
+    return Model(*map(np.concatenate, zip(*models)))
+
+
+def stretched(z: Floats, weights: Floats, k: int, trims: Floats, rng: np.random.Generator) -> Model:
+    """Starts for whitened rows, drawn with each axis stretched by the data's spread along it.
+
+    Whitening makes every direction as loud as the few in which clusters differ, and this turns those up again.
+    """
+    few = z[spread_sample(len(z), weights, _LOOKED_AT, rng)]
+    low, high = np.sort(few, axis=0)[[_LOOKED_AT // 8, -_LOOKED_AT // 8]]
+    stretch = np.maximum((high - low) / max((high - low).max(), 1e-300), 1e-3)
+    model = drawn(z * stretch, weights, k, trims, rng)
+    return new_model(model.means / stretch, model.covariances / np.outer(stretch, stretch), model.weights)

@@ -14,9 +14,11 @@ from advgame.toolkit import Floats, helper, kernel
 from .model import Blocks, Model, State
 
 PLAIN, TRIM, SOFT_TRIM, RAW_SIGMOID = range(4)  # how a point counts in the M-step
+SUM, SCORE, LABEL = range(3)  # what a pass is for
 OBJECTIVE, KEPT, TRAPPED = range(3)  # the columns of Sums.totals
 BLOCK = 256  # points; a block's scratch then fits the first-level cache
 FARTHEST = 1e100  # squares must stay finite
+_LINE = 64  # bytes
 _LN2 = math.log(2.0)
 _HALF = math.sqrt(0.5)  # once squared
 _SATURATED = 6.0  # a log density past which its sigmoid is 1 to the last bit
@@ -56,8 +58,16 @@ def new_sums(parts: int, k: int, d: int) -> Sums:
     return Sums(np.zeros((parts, k)), np.zeros((parts, k, d + 1)), np.zeros((parts, k, d, d + 3)), np.zeros((parts, 3)))
 
 
+def aligned_zeros(*shape: int) -> Floats:
+    """It starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape)
+    room = np.zeros(size + _LINE // 8)
+    skip = -room.ctypes.data % _LINE // 8
+    return room[skip : skip + size].reshape(shape)
+
+
 def new_scratch(k: int, d: int, width: int) -> Scratch:
-    rows = np.zeros((2 * k + d + 8, width))
+    rows = aligned_zeros(2 * k + d + 8, width)
     return Scratch(rows[:k], rows[k : 2 * k + 1], rows[2 * k + 1 : -4], *rows[-4:])
 
 
@@ -321,40 +331,73 @@ def _weigh(
     return objective, kept
 
 
+@helper
+def _conclude(
+    job: int, weights: Floats, scores: Floats, state: State, s: int, weighting: Weighting, scratch: Scratch,
+    totals: Floats,
+) -> None:  # fmt: skip
+    """From one block's densities to its scores or labels; or to its totals, and each point's factor in `total`."""
+    joint, top, peak, total, counted = scratch.joint, scratch.top, scratch.peak, scratch.total, scratch.v
+    (components, width), noisy = joint.shape, state.noise_heights[s] > -np.inf
+    if job == LABEL:
+        for i in range(width):
+            counted[i] = 0.0
+        for k in range(1, components):
+            for i in range(width):
+                counted[i] = max(counted[i], k if joint[k, i] > top[k, i] else 0.0)
+    if weighting.hard and job != SUM:
+        for i in range(width):
+            scores[i] = top[components, i]
+    else:
+        _posteriors(scratch, noisy, weighting.hard)
+        for i in range(width if job != SUM else 0):
+            scores[i] = peak[i] + _log(total[i])
+    if job == LABEL:
+        cutoff = state.cutoffs[s]
+        for i in range(width):
+            scores[i] = -1.0 if scores[i] < cutoff else counted[i]
+    if job != SUM:
+        return
+    objective, kept = _weigh(weighting.rule, weights, scores, state.cutoffs[s], state.cutoff_shares[s], scratch)
+    trapped = 0.0
+    for i in range(width):
+        total[i] = counted[i] / total[i]
+        trapped += top[0, i] * total[i] if noisy else 0.0
+    totals[OBJECTIVE] += objective
+    totals[KEPT] += kept
+    totals[TRAPPED] += trapped
+
+
+@kernel
+def conclude(
+    job: int, weights: Floats, scores: Floats, state: State, s: int, weighting: Weighting, scratch: Scratch,
+    totals: Floats,
+) -> None:  # fmt: skip
+    """For wide data, whose `joint` comes from BLAS."""
+    joint, top = scratch.joint, scratch.top
+    for i in range(joint.shape[1]):
+        top[0, i] = state.noise_heights[s]
+    for k in range(len(joint)):
+        for i in range(joint.shape[1]):
+            top[k + 1, i] = joint[k, i] if joint[k, i] > top[k, i] else top[k, i]
+    _conclude(job, weights, scores, state, s, weighting, scratch, totals)
+
+
 @kernel
 def sweep(
     data: Blocks, model: Model, state: State, weighting: Weighting, scores: Floats, sums: Sums, scratch: Scratch,
-    score_only: bool, first_chunk: int, end_chunk: int,
+    job: int, first_chunk: int, end_chunk: int,
 ) -> None:  # fmt: skip
-    """One pass over these chunks: the log likelihoods into `scores`, or else the sums."""
-    starts, components = model.weights.shape
-    chunks, blocks, width = len(sums.mass) // starts, len(data.x), data.x.shape[2]
-    top, peak, total, counted = scratch.top, scratch.peak, scratch.total, scratch.v
+    """One pass over these chunks, for the sums, or else for the log likelihoods or labels in `scores`."""
+    starts, blocks = len(model.means), len(data.x)
+    chunks = len(sums.mass) // starts
     for s in range(starts):
-        noisy = state.noise_heights[s] > -np.inf
         for chunk in range(first_chunk, end_chunk if state.active[s] else 0):
             at = s * chunks + chunk
             for b in range(chunk * blocks // chunks, (chunk + 1) * blocks // chunks):
                 own = scores[s, min(b, scores.shape[1] - 1)]  # one row stands for all if nothing is trimmed
-                _densities(data.x[b], model, state, s, weighting.diagonal, scratch)
-                if weighting.hard and score_only:
-                    for i in range(width):
-                        own[i] = top[components, i]
-                    continue
-                _posteriors(scratch, noisy, weighting.hard)
-                if score_only:
-                    for i in range(width):
-                        own[i] = peak[i] + _log(total[i])
-                    continue
                 weights = data.weights[max(b - blocks + len(data.weights), 0)]
-                objective, kept = _weigh(
-                    weighting.rule, weights, own, state.cutoffs[s], state.cutoff_shares[s], scratch
-                )
-                trapped = 0.0
-                for i in range(width):
-                    total[i] = counted[i] / total[i]
-                    trapped += top[0, i] * total[i] if noisy else 0.0
-                sums.totals[at, OBJECTIVE] += objective
-                sums.totals[at, KEPT] += kept
-                sums.totals[at, TRAPPED] += trapped
-                _moments(data.x[b], model.means[s], weighting.diagonal, scratch, sums, at)
+                _densities(data.x[b], model, state, s, weighting.diagonal, scratch)
+                _conclude(job, weights, own, state, s, weighting, scratch, sums.totals[at])
+                if job == SUM:
+                    _moments(data.x[b], model.means[s], weighting.diagonal, scratch, sums, at)

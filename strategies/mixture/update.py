@@ -23,6 +23,8 @@ class Restriction(NamedTuple):
     floor: float  # the least eigenvalue
     most_noise: float  # the noise's largest weight
     noise: float  # its log density
+    shrink: float  # the pooled covariance counts in each as this share of the points would
+    even: float  # and equal weights count as this share would, beside the fitted ones
 
 
 @helper
@@ -55,8 +57,8 @@ def _eigen(a: Floats, vectors: Floats) -> None:
             return
 
 
-@helper
-def _threshold(values: Floats, weights: Floats, ratio: float, floor: float) -> float:
+@kernel
+def threshold(values: Floats, weights: Floats, ratio: float, floor: float) -> float:
     """The m >= floor for which clipping the eigenvalues to [m, ratio x m] loses the least likelihood.
 
     This is the optimal truncation of Fritz, Garcia-Escudero and Mayo-Iscar (2013). The loss is convex in
@@ -93,7 +95,7 @@ def _threshold(values: Floats, weights: Floats, ratio: float, floor: float) -> f
 @helper
 def _factor(covariance: Floats, weight: float, W: Floats, lower: Floats) -> float:
     """Fill in W, and give the height; inf if the covariance is not positive definite. `lower` is scratch."""
-    d, height = len(W), math.log(weight)
+    d, height = len(W), np.log(weight)
     for j in range(d):
         for c in range(j + 1):
             rest = covariance[j, c]
@@ -128,7 +130,7 @@ def clip(model: Model, state: State, restriction: Restriction, square: Floats, v
             _eigen(square, vectors[k])
             for j in range(d):
                 values[k, j] = max(square[j, j], 0.0)
-        least = _threshold(values, model.weights[s], ratio, floor) if ratio < np.inf else floor
+        least = threshold(values, model.weights[s], ratio, floor) if ratio < np.inf else floor
         for k in range(components):
             top = 0.0
             for j in range(d):
@@ -167,8 +169,8 @@ def _maximise(sums: Sums, model: Model, s: int, diagonal: bool) -> None:
 
 
 @helper
-def _tie(covariances: Floats, weights: Floats) -> None:
-    """Give every component the pooled covariance."""
+def _pool(covariances: Floats, weights: Floats, shrink: float) -> None:
+    """Draw every covariance towards the pooled one; all the way if `shrink` is infinite."""
     components, d = covariances.shape[:2]
     for j in range(d):
         for c in range(d):
@@ -176,7 +178,7 @@ def _tie(covariances: Floats, weights: Floats) -> None:
             for k in range(components):
                 pooled += weights[k] * covariances[k, j, c]
             for k in range(components):
-                covariances[k, j, c] = pooled
+                covariances[k, j, c] = pooled + (covariances[k, j, c] - pooled) * (weights[k] / (weights[k] + shrink))
 
 
 @helper
@@ -223,11 +225,14 @@ def update(
             totals[OBJECTIVE] = totals[KEPT] = totals[TRAPPED] = 0.0
             state.active[s] = step == 0 or not abs(history[step] - history[step - 1]) < tol
             _maximise(sums, model, s, restriction.shape >= DIAG)
-        if restriction.shape == TIED:
-            _tie(model.covariances[s], model.weights[s])
+        if restriction.shrink > 0:
+            _pool(model.covariances[s], model.weights[s], restriction.shrink)
+        components = model.weights.shape[1]
+        for k in range(components if restriction.even > 0 else 0):
+            model.weights[s, k] = (model.weights[s, k] + restriction.even / components) / (1 + restriction.even)
         state.unclipped[s] = not _factor_all(model, state, s, restriction, square)
         state.noise_weights[s] = trapped
-        state.noise_heights[s] = math.log(trapped / (1 - trapped)) + restriction.noise
+        state.noise_heights[s] = np.log(trapped / (1 - trapped)) + restriction.noise
         more |= state.active[s]
         unclipped |= state.unclipped[s]
     return more, unclipped

@@ -16,6 +16,7 @@ from ..outlier import Outlier
 from .ensemble import Member, ensemble
 from .influence import most_influential
 from .local_search import LocalSearch
+from .parts import aimed_plans, number_of_parts
 from .plan import Plan
 from .real_rows import plantings
 from .sampling import sample_rows, settle, whole_fits
@@ -23,6 +24,7 @@ from .sampling import sample_rows, settle, whole_fits
 _SPARE_FITS = 16  # for a last shrink to drop many points at a time, beside one fit for each point
 _FRESH_FITS = 10  # kept back for each goal, to try its break on fresh seeds
 _FAR = 1e7  # board extents; one point there outweighs ten million near ones
+_MANY_PARTS = 10  # with fewer, the usual attacks reach a majority of them by chance
 _REMOTE_ROWS = 4  # of a large board, which a sample would miss
 
 
@@ -66,7 +68,9 @@ class Auto:
         with game.allowing(effort, self.seconds), game.allowing(searching):
             end = game.fits + searching
             _open(game)
-            if not _finished(game) and not self._search_a_sample(game, end):
+            if number_of_parts(game) >= _MANY_PARTS:
+                self._search_parts(game, end)
+            elif not _finished(game) and not self._search_a_sample(game, end):
                 self._search_whole(game, end)
 
     def attack(self, game: Game, budget: int) -> Move:
@@ -87,6 +91,20 @@ class Auto:
         if not rounds:
             return Mimic().attack(game, budget) if len(game.goals) == 1 else Noise().attack(game, budget)
         return min(rounds, key=lambda r: (not game.goals[0].met(r), r.survivors, -float(r.strain.max()))).move
+
+    def _search_parts(self, game: Game, end: int) -> None:
+        """Aim at a vote's parts. Its rounds are dear and other attacks waste rows, so those get a small share."""
+        for i, goal in enumerate(game.goals):
+            search, fits = LocalSearch(game, goal), (end - game.fits) // (len(game.goals) - i)
+            stop = game.fits + fits
+            search.allow(fits)
+            for plan, budget in aimed_plans(game, goal):
+                if search.going and budget < 4 * search.target:  # or it could not reach a majority of the parts
+                    search.leads.append(search.descend(plan, min(budget, search.target), plan.name))
+            search.race(
+                min(fits // 40, stop - game.fits), [*_real_rows(game, goal, _REMOTE_ROWS), *ensemble(game, goal)]
+            )
+            search.adapt(min(fits // 40, stop - game.fits))
 
     def _search_a_sample(self, game: Game, end: int) -> bool:
         """Search small and confirm large, if the board is large and a sample behaves as it does."""

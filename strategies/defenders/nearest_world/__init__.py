@@ -1,4 +1,4 @@
-"""The defender `nearest-world`, with the helpers that only it uses."""
+"""The defender `nearest-world`, with the helper that only it uses."""
 
 from .estimator import NearestWorld
 

@@ -1,0 +1,62 @@
+"""A clusterer that votes over disjoint parts, as a defender that can prove its budget."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from ..game.protocols import Certificate, View
+from ..support.arrays import Ints
+from .clusterer import Clusterer, as_groups, steps_of
+
+
+@runtime_checkable
+class Voting(Protocol):
+    """What `Vote` has beside a clusterer's methods."""
+
+    def lower_bounds(self, labels: Any, threat: str) -> Ints: ...
+
+    def why_unproved(self) -> str: ...
+
+    def parts_of(self, X: Any) -> Ints: ...
+
+
+class VotingClusterer(Clusterer):
+    """Its rounds share a memory, so that each refits only the parts that changed."""
+
+    def __init__(self, estimator: Any) -> None:
+        super().__init__(estimator)
+        self._memory: dict[Any, Any] = {}
+        self._clean: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_memory": {}, "_clean": None}  # a helper fills its own
+
+    def _labels(self, model: Any, X: Any, view: View) -> Ints:
+        if model.clusterer is None and model.n_clusters is None:
+            model.set_params(n_clusters=view.list_size)
+        return as_groups(model.fit(X, memory=self._memory).labels_)
+
+    def _fitted_clean(self, view: View) -> Any:
+        if self._clean is None or self._clean[0] is not view:
+            with self._quietly():
+                self._clean = view, self._fit(view)[0]
+        return self._clean[1]
+
+    def certify(self, view: View, labels: Ints, threat: str, every_group: bool) -> Certificate:
+        model = self._fitted_clean(view)
+        settings = steps_of(model.estimator_)[-1].get_params()
+        most_groups = settings.get("n_clusters", settings.get("n_components"))
+        if not every_group and not (most_groups and most_groups <= view.list_size):
+            reason = "its clusterer may give more groups than the list has places; raise list_size, or use an audit"
+            return Certificate(np.zeros(view.clusters, np.int64), reason)
+        return Certificate(model.lower_bounds(labels, threat), model.why_unproved())
+
+    def parts_of(self, clean: View, view: View) -> Ints:
+        return np.asarray(
+            self._fitted_clean(clean).parts_of(self._input(view.points) if view.table is None else view.table)
+        )
+
+
+def adapted(estimator: Any) -> Clusterer:
+    """Only a vote around the whole pipeline proves anything: a step before it would see every row."""
+    return VotingClusterer(estimator) if isinstance(estimator, Voting) else Clusterer(estimator)

@@ -1,0 +1,5 @@
+"""The defender `vote`: dealing rows into parts, comparing their labellings, and the proof."""
+
+from .estimator import Vote
+
+__all__ = ["Vote"]

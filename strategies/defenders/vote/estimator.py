@@ -1,0 +1,275 @@
+"""Any clusterer, made robust by voting."""
+
+import warnings
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
+
+from advgame import InputError
+from advgame.toolkit import Ints, limits, one_of, whole
+
+from .ballots import Bits, ballots_of, groups_of
+from .dealing import chosen_parts, deal, take
+from .memory import Recall
+from .proof import Election, majority
+from .voter import Voter
+
+_MOST_PARTS = 5000  # their distances take 200 MB
+_FEWEST_PARTS = 5  # to prove anything under `replace`
+
+
+class Vote(ClusterMixin, BaseEstimator):
+    """Fit a clusterer on disjoint parts of the rows, and answer with the labelling that most parts are near.
+
+    A changed row reaches only its own part, so a budget can be proved below which no move costs a cluster.
+    The idea is Levine and Feizi's partition aggregation (2021); docs/theory.md has the proof for clustering.
+
+    Parameters
+    ----------
+    clusterer : scikit-learn clusterer or pipeline, optional
+        By default a scaled k-means. Put any scaling inside it: a step before the vote would see every row.
+    parts : int, optional
+        T. At most about T / 4 replaced points can be proved, and each part must show the clusters. By default
+        a part has about 50 rows, and more in a table of over 20,000.
+    n_clusters : int, optional
+        K for the clusterer's last step, in place of its own.
+    n_jobs : int, optional
+        Threads. The result is the same for any number.
+    random_state : int, optional
+        For each step that has no seed of its own; by default 0. Every part gets the same.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster, or -1 for noise and for a row that the winning part cannot label.
+    n_parts_, n_votes_ : int
+        The parts, and those whose fit succeeded.
+    estimator_ : object
+        The winning part's fitted clusterer.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.cluster import KMeans
+    >>> X = np.random.default_rng(0).normal([0, 20] * 1000)[:, None]
+    >>> voted = advgame.strategies.Vote(KMeans(2), parts=41).fit(X)
+    >>> np.bincount(voted.labels_).tolist(), voted.lower_bounds().tolist()
+    ([1000, 1000], [11, 11])
+    """
+
+    def __init__(
+        self,
+        clusterer: Any = None,
+        parts: int | None = None,
+        *,
+        n_clusters: int | None = None,
+        n_jobs: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.clusterer, self.parts, self.n_clusters = clusterer, parts, n_clusters
+        self.n_jobs, self.random_state = n_jobs, random_state
+
+    def _validate_params(self) -> None:
+        if self.parts is not None:
+            whole("parts", self.parts, 1, _MOST_PARTS)
+        if self.n_clusters is not None:
+            whole("n_clusters", self.n_clusters, 1, limits.CLUSTERS)
+        if self.random_state is not None:
+            whole("random_state", self.random_state, 0, 2**32 - 1)
+        if self.clusterer is not None and not hasattr(self.clusterer, "fit_predict"):
+            raise InputError("clusterer must be a scikit-learn clusterer, or a pipeline that ends in one")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = (
+            hasattr(self.clusterer, "__sklearn_tags__") and get_tags(self.clusterer).input_tags.sparse
+        )
+        return tags
+
+    def fit(self, X: Any, y: object = None, *, memory: dict[Any, Any] | None = None) -> Self:
+        """Fit each part, and hold the vote.
+
+        Parameters
+        ----------
+        X : array or data frame
+            Whatever the clusterer takes.
+        y : ignored
+        memory : dict, optional
+            For fitting nearly the same rows again and again: pass one dict, and only changed parts are refitted.
+            It may serve several seeds, but only one clusterer.
+
+        Returns
+        -------
+        self
+        """
+        self._validate_params()
+        X, template = self._checked(X, reset=True), self._template()
+        dealt = deal(X)
+        self.n_parts_ = self._parts_for(X.shape[0], template)
+        part_of = (dealt.tickets % np.uint64(self.n_parts_)).astype(np.int64)[dealt.order]
+        order = np.argsort(part_of, kind="stable")
+        members = np.split(dealt.order[order], np.searchsorted(part_of[order], np.arange(1, self.n_parts_)))
+        recall = None if memory is None else Recall(memory, X, dealt.hashes)
+        seeds = repr([value for name, value in template.get_params().items() if name.endswith("random_state")])
+
+        def ballot(rows: Ints) -> tuple[Voter, Ints]:
+            fit = partial(Voter, template, take(X, rows))
+            if recall:
+                return recall.ballot((seeds, dealt.tickets[rows].tobytes()), fit)
+            voter = fit()
+            return voter, voter.label(X)
+
+        # One thread in each fit, since the order of a parallel sum changes its last bits.
+        with warnings.catch_warnings(), ThreadpoolController().limit(limits=1):
+            warnings.simplefilter("ignore")
+            self._elect(members, ballot, X)
+        return self
+
+    def _elect(self, members: list[Ints], ballot: Any, X: Any) -> None:
+        errors: list[Exception] = []
+        # Rows that one part puts together come to share words of bits, which leaves most other words empty.
+        first = next(filter(None, (_tried(ballot, rows, errors) for rows in members)), None)
+        self._order = np.argsort(first[1], kind="stable") if first else np.arange(X.shape[0])
+
+        def vote(rows: Ints) -> tuple[Voter, Bits] | None:
+            cast = _tried(ballot, rows, errors)
+            return cast and (cast[0], groups_of(cast[1][self._order]))
+
+        votes = list(
+            filter(None, Parallel(self.n_jobs, require="sharedmem")(delayed(vote)(rows) for rows in members if first))
+        )
+        self.n_votes_ = len(votes)
+        if self.n_votes_ < majority(self.n_parts_):
+            if self.n_parts_ == 1:
+                raise errors[0]
+            raise InputError(
+                f"only {self.n_votes_} of {self.n_parts_} parts could be fitted, which is no majority ({errors[0]}); "
+                "if they are too small, ask for fewer parts"
+            ) from errors[0]
+        voters, groups = [voter for voter, _ in votes], [bits for _, bits in votes]
+        votes.clear()
+        self._election = Election.of(self.n_parts_, ballots_of(groups))
+        self._winner = voters[self._election.winner]
+        self.estimator_, labels = self._winner.model, self._winner.label(X)
+        self._used = np.unique(labels[labels >= 0])
+        self.labels_ = self._renumbered(labels)
+
+    def predict(self, X: Any) -> Ints:
+        """Return the winning part's label for each row of `X`."""
+        check_is_fitted(self)
+        X = self._checked(X, reset=False)
+        is_numbers = isinstance(X, np.ndarray) and X.dtype.kind == "f"
+        return self._renumbered(self._winner.predict(X) if is_numbers else self._winner.label(X))
+
+    def lower_bounds(self, labels: Any = None, threat: str = "replace") -> Ints:
+        """Prove how many changed rows it takes to cost the fitted table a cluster, by members.
+
+        Parameters
+        ----------
+        labels : array of int, optional
+            The true clusters, numbered from 0, with -1 for background. By default `labels_`.
+        threat : {"replace", "add", "remove"}, default "replace"
+
+        Returns
+        -------
+        ndarray
+            For each cluster, a budget below which no move can lose it, whatever its values; 0 if none is proved.
+        """
+        check_is_fitted(self)
+        truth = np.asarray(self.labels_ if labels is None else labels)
+        if truth.shape != self.labels_.shape or truth.dtype.kind not in "iu" or truth.min() < -1:
+            raise InputError("labels must give each fitted row a cluster's number from 0, or -1")
+        threat, rows, template = one_of("threat", threat, ("replace", "add", "remove")), len(truth), self._template()
+        safe = self._election.safe_budgets(truth[self._order].astype(np.int64), threat)
+        # A number of parts that was chosen for the user must be the same after the move.
+        step, steady = {"replace": 0, "add": 1, "remove": -1}[threat], 0
+        while steady < safe.max(initial=0) and self._parts_for(rows + step * (steady + 1), template) == self.n_parts_:
+            steady += 1
+        return np.where(np.minimum(safe, steady) > 0, np.minimum(safe, steady) + 1, 0)
+
+    def why_unproved(self) -> str:
+        """Return the likeliest reason that `lower_bounds` proves nothing for some cluster."""
+        check_is_fitted(self)
+        rows = len(self.labels_)
+        if self.n_parts_ < _FEWEST_PARTS:
+            return f"{rows:,} rows in {self.n_parts_} parts leave no majority once a part or two are changed"
+        if self.n_votes_ - majority(self.n_parts_) < 2:
+            return f"only {self.n_votes_} of its {self.n_parts_} parts could be fitted"
+        return (
+            f"its clustering changes too much from part to part, with {self.n_parts_} parts of about "
+            f"{rows // self.n_parts_:,} rows; fewer, larger parts may agree"
+        )
+
+    def parts_of(self, X: Any) -> Ints:
+        """Return the part that each row of the table `X` would be dealt to, among `n_parts_`."""
+        check_is_fitted(self)
+        return (deal(self._checked(X, reset=False)).tickets % np.uint64(self.n_parts_)).astype(np.int64)
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """Numbers are checked as usual. Frames and text are the clusterer's business."""
+        if hasattr(X, "columns") or hasattr(X, "iloc"):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if not sparse.issparse(X) and np.asarray(X).dtype.kind in "OUS":
+            X = np.asarray(X, dtype=object)
+            return validate_data(self, X, reset=reset, skip_check_array=True) if X.ndim == 2 else X
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+
+    def _template(self) -> Any:
+        """The clusterer as every part fits it."""
+        template = (
+            make_pipeline(StandardScaler(), KMeans(n_init=3)) if self.clusterer is None else clone(self.clusterer)
+        )
+        settings: dict[str, Any] = {}
+        for name, value in template.get_params().items():
+            if name.endswith("random_state") and value is None:
+                settings[name] = self.random_state or 0
+            elif name.endswith("handle_unknown") and value == "error" and _is_one_hot(template, name):
+                settings[name] = "ignore"  # a small part misses the rare categories
+        template.set_params(**settings)
+        if self.n_clusters is not None:
+            _last_step(template).set_params(**{_size_parameter(template) or "n_clusters": self.n_clusters})
+        return template
+
+    def _parts_for(self, rows: int, template: Any) -> int:
+        if self.parts is not None:
+            return int(self.parts)
+        name = _size_parameter(template)
+        return chosen_parts(rows, (name and _last_step(template).get_params()[name]) or 1)
+
+    def _renumbered(self, labels: Ints) -> Ints:
+        """Clusters count up from 0. A group that no fitted row was in is noise."""
+        return np.where(np.isin(labels, self._used), np.searchsorted(self._used, labels), -1)
+
+
+def _tried(ballot: Any, rows: Ints, errors: list[Exception]) -> Any:
+    """A part whose fit fails has no vote."""
+    try:
+        return ballot(rows)
+    except MemoryError:
+        raise
+    except Exception as error:
+        errors[1:] = [error]
+        return None
+
+
+def _last_step(estimator: Any) -> Any:
+    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def _size_parameter(estimator: Any) -> str | None:
+    own = _last_step(estimator).get_params(deep=False)
+    return next((name for name in ("n_clusters", "n_components") if name in own), None)
+
+
+def _is_one_hot(estimator: Any, parameter: str) -> bool:
+    return isinstance(estimator.get_params().get(parameter.rpartition("__")[0]), OneHotEncoder)
