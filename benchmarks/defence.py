@@ -11,6 +11,7 @@ from typing import Any
 from measure import head, main, row, seconds  # isort: split
 
 from family import REPORTED, THREE, board_of, member
+from real import HELD_OUT, TUNING, real_board
 
 import advgame
 from advgame.players.registry import Registry
@@ -53,6 +54,33 @@ def _board_table(result: advgame.Result, plugins: tuple[str, ...] = ()) -> None:
 
 def leaderboard() -> None:
     _board_table(played("leaderboard", **LEADERBOARD))
+
+
+def _against_em(boards: dict[str, advgame.Board]) -> None:
+    head("board", "limit", "nearest-world's budget", "share", "attack", "clean error ÷ EM's")
+    for name, board in boards.items():
+        found = advgame.breaking_budget(board, "nearest-world")
+        ours, ems = (advgame.play(board, defender, "noise", 0).error for defender in ("nearest-world", "em"))
+        row(
+            name,
+            found.limit,
+            found.budget,
+            found.share,
+            found.attack or "fails clean",
+            ours / ems if ours and ems else "-",
+        )
+
+
+def real_boards() -> None:
+    _against_em({name: real_board(name) for name in TUNING})
+
+
+def held_out() -> None:
+    _against_em({name: real_board(name) for name in HELD_OUT})
+
+
+def gaussian_boards() -> None:
+    _against_em({name: board_of(data) for name, data in THREE.items()})
 
 
 def r_peers() -> None:
@@ -100,4 +128,15 @@ def clean_error() -> None:
 
 
 if __name__ == "__main__":
-    main(leaderboard, r_peers, trimmed_k_means, pinned_eta, tenfold, family, clean_error)
+    main(
+        real_boards,
+        held_out,
+        gaussian_boards,
+        leaderboard,
+        r_peers,
+        trimmed_k_means,
+        pinned_eta,
+        tenfold,
+        family,
+        clean_error,
+    )

@@ -1,4 +1,4 @@
-"""The exact game and the estimators, timed beside their peers. The R peers are left out if Rscript or its packages are missing."""
+"""The exact game and the estimators, timed beside their peers, of which R's are left out where they are missing."""
 
 import os
 import shutil

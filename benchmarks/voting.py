@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import advgame
-from advgame.strategies import Vote
+from advgame.strategies import Auto, Vote
 
 
 def scaled_k_means(k: int = 3) -> Pipeline:
@@ -53,12 +53,14 @@ TABLES = {
 
 
 def brackets() -> None:
-    head("table", "N", "parts", "the prototype proves", "we prove", "upper bound", "upper ÷ lower", "ARI", "audit, s")
+    head("table", "N", "parts", "the prototype proves", "we prove", "upper bound", "upper ÷ lower", "ARI", "seconds")
     for name, (load, k, prototype) in TABLES.items():
         X, start = load(), time.perf_counter()
         voted = Vote(scaled_k_means(k)).fit(X)
         agreement = adjusted_rand_score(scaled_k_means(k).fit_predict(X), voted.labels_)
-        found = advgame.audit(voted, X, effort=150) if voted.lower_bounds().all() else None
+        board, auto = advgame.Board.from_points(X, voted.labels_), Auto(effort=60)
+        proves = voted.lower_bounds().all()
+        found = advgame.breaking_budget(board, voted, auto, survival="members") if proves else None
         low, high = (found.lower_bound, found.budget) if found else (None, None)
         ratio = high / low if low and high else "-"
         row(

@@ -112,3 +112,33 @@ def clipping_loss(values, weights, clipped):
 def best_clipping_loss(values, weights, ratio):
     floors = np.geomspace(values.min() / ratio, values.max(), 4000)
     return min(clipping_loss(values, weights, values.clip(floor, ratio * floor)) for floor in floors)
+
+
+def exhaustive_margin(counts, item, places, threat, ties, onto):
+    """The fewest changes that push one item off the list, or bring it `onto` it; None if no change does."""
+
+    def reached(own, others):
+        wins_ties = onto == (ties == "adversary")
+        ahead = sum(other > own or (other == own and not wins_ties) for other in others)
+        return onto == (own > 0 and ahead < places)
+
+    start = (counts[item], *sorted([*counts[:item], *counts[item + 1 :], *[0] * places]))
+    seen, frontier, budget = {start}, {start}, 0
+    while frontier and not any(reached(state[0], state[1:]) for state in frontier):
+        following = set()
+        for state in frontier:
+            for source in [None] if threat == "add" else [i for i, count in enumerate(state) if count]:
+                for target in [None] if threat == "remove" else range(len(state)):
+                    after = [count - (i == source) + (i == target) for i, count in enumerate(state)]
+                    following.add((after[0], *sorted(after[1:])))
+        frontier, budget = following - seen, budget + 1
+        seen |= following
+    return budget if frontier else None
+
+
+def members_survive(truth, groups):
+    """For each true cluster, whether some group has a Jaccard similarity above a half with it. Noise is -1."""
+    return [
+        any(2 * ((truth == k) & (groups == g)).sum() > ((truth == k) | (groups == g)).sum() for g in set(groups) - {-1})
+        for k in range(truth.max() + 1)
+    ]

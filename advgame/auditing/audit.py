@@ -23,7 +23,7 @@ from ..support.docstrings import documented
 from ..support.errors import positive, whole
 from ..support.words import distinct
 from .outcome import Audit
-from .profile import Profile
+from .profile import Profile, with_break
 from .search import Effort, attack, concluded, reseeding_rate, witness
 from .subject import Subject, subject_of
 
@@ -189,6 +189,10 @@ def audited(
     if reseeding:
         times = f"{reseeding * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds"
         inherited["summary"] = f"With no attack, a new seed alone loses a cluster, on {times}. {found.summary}"
+    if profile and played and found.budget and not found.cut_short:
+        profile = with_break(profile, rules, played)
+    if evidence.lucky and not played and not found.cut_short:
+        inherited["summary"] = inherited["summary"].replace("; that proves", " on half of the fresh seeds; that proves")
     weakest = None
     if played:
         weakest = (

@@ -60,7 +60,8 @@ def readings(reader: Reader, columns: list[str] | None, label: str | None, with_
         }
         frame = pd.DataFrame(cells, pd.Index(found.rows, name="row"))
         notes = [
-            f"using {len(frame):,} of {count(len(reader.frame), 'row')} and the columns {plain(', '.join(chosen), 400)}",
+            f"using {len(frame):,} of {count(len(reader.frame), 'row')} and the columns "
+            f"{plain(', '.join(chosen), 400)}",
             *reader.notes[1:],
         ]
         if skipped := {name: why for name, why in reasons.items() if name not in chosen}:

@@ -26,6 +26,8 @@ from .subject import Subject
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_ROUTES = 3  # between clusters, that one sentence can hold
+
 
 @dataclass(frozen=True, repr=False)
 class Audit(Break):
@@ -194,10 +196,13 @@ def details(found: Audit) -> list[str]:
     if found.budget and len(moved := found.moved):
         flows = moved.astype(str).replace("-1", "noise").value_counts(sort=True)
         routes = [f"{number:,} from {start} to {end}" for (start, end), number in flows.items()]
-        lines.append(f"{count(len(moved), 'untouched row')} changed cluster: {listing(routes, 4)}.")
+        if len(routes) > _ROUTES:
+            routes[_ROUTES:] = [f"{flows.iloc[_ROUTES:].sum():,} in other ways"]
+        lines.append(f"{count(len(moved), 'untouched row')} changed cluster: {listing(routes)}.")
     if found.lucky:
         lines.append(
-            f"With luck, {count(found.lucky.budget, 'point')} will do: that break holds on this seed, but was not shown to on half of the fresh ones."
+            f"With luck, {count(found.lucky.budget, 'point')} will do: that break holds on this seed, "
+            "but was not shown to on half of the fresh ones."
         )
     if found.crash:
         lines.append(

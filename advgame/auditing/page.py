@@ -37,7 +37,10 @@ def headline(audits: list[Audit]) -> str:
     )
     if len(best) == len(audits):
         return f"These {len(audits)} clusterings tie: for each, {held}."
-    return f"Of these {len(audits)} clusterings, {listing(best)} held longest: {held}, against {min(budgets):,} for the weakest."
+    return (
+        f"Of these {len(audits)} clusterings, {listing(best)} held longest: {held}, "
+        f"against {min(budgets):,} for the weakest."
+    )
 
 
 def _plain_words(found: Audit) -> str:
@@ -48,7 +51,10 @@ def _plain_words(found: Audit) -> str:
     if found.budget is None:
         return f"{opening}No attack that was tried broke any of {groups}; that does not show that none can.{closing}"
     if found.budget == 0:
-        return f"Even with no attack, this clustering misses {listing(found.lost)}, of the {count(board.clusters, 'known group')}."
+        return (
+            f"Even with no attack, this clustering misses {listing(found.lost)}, "
+            f"of the {count(board.clusters, 'known group')}."
+        )
     rows = count(found.budget, "row" if rules.threat == "remove" else _KIND[rules.values])
     proved = f" It is proved that fewer than {found.lower_bound:,} cannot." if found.lower_bound else ""
     share = f"{percent(found.budget, board.total)} of the {board.total:,}"

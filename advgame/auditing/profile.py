@@ -13,10 +13,10 @@ from ..game.move import Move
 from ..game.round import Round
 from ..game.rules import Rules
 from ..game.scoring.members import overlaps
-from ..search.breaks import INTERRUPTED, Break
+from ..search.breaks import INTERRUPTED, Break, last_checks
 from ..support.arrays import Floats
 from ..support.seeds import derive
-from .search import Effort, attack, concluded
+from .search import Effort, attack, concluded, try_known
 from .subject import Subject
 
 THREATS = ("any", "plausible", "copies", "deletions")
@@ -52,13 +52,31 @@ class Profile:
         return frame
 
 
+def _variants(rules: Rules) -> dict[str, Rules]:
+    rules = replace(rules, target=None, threat="replace" if rules.threat == "remove" else rules.threat)
+    variants = {values: replace(rules, values=values) for values in ("copies", "plausible", "any")}
+    return variants | {"deletions": replace(rules, threat="remove", values="any")}
+
+
+def with_break(profile: Profile, rules: Rules, played: Round) -> Profile:
+    """The profile, with this later break in each cell where it is legal and cheaper."""
+    subject, cells = profile.subject, {name: list(column) for name, column in profile.cells.items()}
+    for name, column in cells.items():
+        for k in np.flatnonzero(~played.alive):
+            if column[k].budget is None or played.budget < column[k].budget:
+                goal = target_of(subject.board, int(k))
+                game = subject.game(_variants(rules)[name], [goal])
+                try_known(game, played)
+                found = concluded(subject, game, goal, last_checks(game, goal))
+                column[k] = column[k] if found.budget is None else found
+    return replace(profile, cells=cells)
+
+
 def profile_of(subject: Subject, rules: Rules, effort: Effort, helpers: Helpers | None, known: list[Round]) -> Profile:
     """One search for each threat, with a goal for each cluster. The narrowest goes first, and feeds the next."""
     board = subject.board
     goals = [target_of(board, k) for k in range(board.clusters)]
-    rules = replace(rules, target=None, threat="replace" if rules.threat == "remove" else rules.threat)
-    variants = {values: replace(rules, values=values) for values in ("copies", "plausible", "any")}
-    variants["deletions"] = replace(rules, threat="remove", values="any")
+    variants = _variants(rules)
     effort = replace(effort, seconds=effort.seconds and effort.seconds / len(variants))
     cells: dict[str, list[Break]] = {}
     stopped = None

@@ -34,7 +34,7 @@ def attack(
     with shown(game, helpers, title):
         try:
             for played in known:
-                _try_known(game, played)
+                try_known(game, played)
         except KeyboardInterrupt:
             cut_short(game, INTERRUPTED)
         if not why_cut_short(game):
@@ -42,7 +42,7 @@ def attack(
         return [last_checks(game, goal) for goal in game.goals]
 
 
-def _try_known(game: Game, played: Round) -> None:
+def try_known(game: Game, played: Round) -> None:
     try:
         game.wins(game.play(played.move, attack=played.attack), game.goals[0])
     except IllegalMove:  # it was found under other rules

@@ -56,7 +56,10 @@ def passes(claims: Iterable[Claim], required: int, by_proof: bool) -> bool:
         verdict = "passes by proof: no smaller budget can break it"
     elif by_proof:
         proved = unproved[0].lower_bound
-        verdict = f"fails: no break was found, but {f'only {proved:,}' if proved else 'nothing'} is proved, and --proof was given"
+        verdict = (
+            f"fails: no break was found, but {f'only {proved:,}' if proved else 'nothing'} is proved, "
+            "and --proof was given"
+        )
     else:
         verdict = "passes only because no cheaper break was found; that is not proved"
     say(f"--require {required} {verdict}")

@@ -81,7 +81,8 @@ def _show_plan(checked: Plan, json: bool) -> None:
         print(dumps({"format": FORMAT, "matches": checked.matches, "settings": settings, "trials": trials}))
     else:
         print(
-            f"{count(checked.matches, 'match', 'matches')}, in {count(settings, 'setting')} and {count(trials, 'trial')}"
+            f"{count(checked.matches, 'match', 'matches')}, "
+            f"in {count(settings, 'setting')} and {count(trials, 'trial')}"
         )
 
 

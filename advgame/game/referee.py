@@ -230,8 +230,10 @@ class Game:
         for goal in self.goals if self._division and played.spent else ():
             if goal.met(played) and played.spent < self.floor(goal):
                 raise StrategyError(
-                    f"internal error: a move of {played.spent:,} won below the proved bound of {self.floor(goal):,}, so "
-                    "an assumption of the proof is false; does the clusterer label each row alone, and keep to its seed?"
+                    "internal error: "
+                    f"a move of {played.spent:,} won below the proved bound of {self.floor(goal):,}, so "
+                    "an assumption of the proof is false; does the clusterer label each row alone, "
+                    "and keep to its seed?"
                 )
 
     def _record(self, played: Round) -> None:

@@ -79,5 +79,8 @@ class Verdict:
         if self.cut_short:
             return "the search was cut short, so a much smaller budget may do"
         if self.lower_bound:
-            return f"none below {self.lower_bound:,} can, so the breaking budget is {bracket(self.lower_bound, self.budget)}"
+            return (
+                f"none below {self.lower_bound:,} can, "
+                f"so the breaking budget is {bracket(self.lower_bound, self.budget)}"
+            )
         return "this is an upper bound" if self.budget == 1 else "this is an upper bound, and a smaller budget may do"

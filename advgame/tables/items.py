@@ -41,7 +41,8 @@ def read_items(rows: Rows, item: str | None, tally: str | None, values: Floats) 
     if tally:
         for row in frame.index[named_total & ~is_total & rows.kept][:1]:
             notes.append(
-                f"warning: row {row} is named like a total but is not the others' sum, so it is an item; if it is none, give --exclude {pasteable(cells[row])}"
+                f"warning: row {row} is named like a total but is not the others' sum, so it is an item; "
+                f"if it is none, give --exclude {pasteable(cells[row])}"
             )
     codes, names = name_codes(frame[item][rows.kept], rows.choices.exact_labels, notes)
     counts = np.bincount(codes, as_counts("counts", values[rows.kept])).astype(np.int64)
@@ -70,7 +71,8 @@ def _mixtures(frame: pd.DataFrame, items: Ints, item: str, tally: str | None) ->
             and np.count_nonzero((own_items > 1) & (values != "")) > 1
         ):
             notes.append(
-                f"warning: the column {name!r} splits the items into {listing([quote(value) for value in values])}, which are "
+                f"warning: the column {name!r} splits the items into {listing([quote(value) for value in values])}, "
+                "which are "
                 f"ranked together; if they are separate contests, give --where {pasteable(f'{name}={values[0]}')}, "
                 f"or use `advgame margins --by {pasteable(name)}`"
             )
@@ -78,13 +80,15 @@ def _mixtures(frame: pd.DataFrame, items: Ints, item: str, tally: str | None) ->
             summed_over.append(name)
     if summed_over:
         notes.append(
-            f"an item's rows were added up over every {listing([quote(name) for name in summed_over])}; for one contest of several, give --where COLUMN=VALUE"
+            f"an item's rows were added up over every {listing([quote(name) for name in summed_over])}; "
+            "for one contest of several, give --where COLUMN=VALUE"
         )
     if tally:
         keys = frame.drop(columns=tally).assign(**{item: items})
         if (repeats := keys.duplicated().to_numpy()).any():
             notes.append(
-                f"warning: nothing tells {row_list(frame.index[repeats])} from an earlier row of the same item, and the counts "
+                f"warning: nothing tells {row_list(frame.index[repeats])} from an earlier row of the same item, "
+                "and the counts "
                 "were added up; if that is an accident, give --drop-rows ROWS"
             )
     return notes

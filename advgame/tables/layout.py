@@ -73,11 +73,13 @@ class Layout:
         if not has_header:
             names = [f"x{j + 1}" for j in range(len(names))]
             self.notes.append(
-                f"found no header, so the columns are called {quoted(', '.join(names))}; if there is one, give --header ROW"
+                f"found no header, so the columns are called {quoted(', '.join(names))}; if there is one, "
+                "give --header ROW"
             )
         elif self.choices.header is None and any(i < (header or 0) and not self.comment[i] for i in self.full):
             self.notes.append(
-                f"took row {(header or 0) + 1} as the header, and left out the rows above it; --header ROW overrules that"
+                f"took row {(header or 0) + 1} as the header, and left out the rows above it; "
+                "--header ROW overrules that"
             )
         frame = self.grid.loc[body, used]
         frame.columns = distinct(names)
@@ -210,7 +212,8 @@ class Layout:
                 return [*names[1:], ""]
             if self.separator == " ":
                 raise InputError(
-                    f"row {header + 1}, the header, has more words than there are columns; put quotation marks around a name with a space"
+                    f"row {header + 1}, the header, has more words than there are columns; "
+                    "put quotation marks around a name with a space"
                 )
         if loose(names[0]) not in self.wanted and loose(names[0].lstrip("#")) in self.wanted:
             names[0] = names[0].lstrip("#")

@@ -82,6 +82,7 @@ def _labels(rows: Rows, label: str, dimensions: int) -> tuple[Ints, list[str]]:
     labels = np.array([places.get(name, -1) for name in spellings])[codes]
     if background := int((labels < 0).sum()):
         rows.notes.append(
-            f"warning: the label -1 marks background, so its {count(background, 'row')} are in no cluster; if it is one, give --exact-labels"
+            f"warning: the label -1 marks background, so its {count(background, 'row')} are in no cluster; "
+            "if it is one, give --exact-labels"
         )
     return labels, names

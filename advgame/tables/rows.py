@@ -106,6 +106,7 @@ def name_codes(column: pd.Series, exact: bool, notes: list[str]) -> tuple[Ints, 
         other = int(np.setdiff1d(np.arange(len(spellings)), first)[0])
         notes.append(
             f"warning: in {column.name!r}, names that differ only in case, spacing or a full stop are one, such as "
-            f"{quoted(spellings[first[merged[other]]])} and {quoted(spellings[other])}; to keep them apart, give --exact-labels"
+            f"{quoted(spellings[first[merged[other]]])} and {quoted(spellings[other])}; to keep them apart, "
+            "give --exact-labels"
         )
     return merged[codes], spellings[first].tolist()

@@ -86,7 +86,7 @@ class Geometry:
         return order[self.counts[order] > 0]
 
     def ranked(self, k: int, take: str) -> Ints:
-        """All rows: cluster k's, from its "core", its "rim" or at "random", and the others. "elsewhere" swaps the two."""
+        """All rows: cluster k's, from its "core", its "rim" or at "random", and the others. "elsewhere" swaps them."""
         if (k, take) not in self._ranked:
             order = self.by_remoteness if take == "rim" else self.by_remoteness[::-1]
             if take in ("random", "elsewhere"):

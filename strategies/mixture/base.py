@@ -72,7 +72,8 @@ class EMLoop(Mixture):
         whole("max_iter", self.max_iter, 1, 100_000)
         if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
             raise InputError(
-                f"n_jobs must be a number of threads, or -1 for all, -2 for all but one and so on, not {quoted(self.n_jobs)}"
+                "n_jobs must be a number of threads, or -1 for all, -2 for all but one and so on, "
+                f"not {quoted(self.n_jobs)}"
             )
         if not (isinstance(self.tol, Real) and self.tol >= 0):
             raise InputError(f"tol must be a number of at least 0, not {quoted(self.tol)}")

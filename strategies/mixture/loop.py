@@ -86,7 +86,7 @@ def _pools() -> ThreadpoolController:
 
 
 def _unchecked(kernel: Any) -> Any:
-    """A kernel that has just run, to be called with the same arrays. Checking their types costs as much as a small pass."""
+    """A kernel that has just run, for the same arrays. To check their types costs as much as a small pass."""
     signatures: Any = getattr(kernel, "signatures", ())
     return kernel.get_overload(signatures[0]) if len(signatures) == 1 else kernel
 
@@ -199,7 +199,7 @@ def run(
 
 
 def labels(data: Blocks, model: Model, method: Method, cutoff: float) -> Floats:
-    """Each point's likeliest component in the first start, or -1 below the cutoff. The last block's padding is at the end."""
+    """Each point's likeliest component in the first start, or -1 below the cutoff. Padding comes last."""
     passes = _Passes(data, model, Method(method.shape, hard=method.hard), 0, 1)
     passes.room = passes.room._replace(scores=np.empty((1, len(data.x), data.x.shape[2])))
     passes.state.heights[:], passes.state.noise_heights[:], passes.state.cutoffs[:] = model.heights(), -np.inf, cutoff

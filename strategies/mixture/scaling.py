@@ -49,7 +49,7 @@ class Scaling:
         return scaled if self.turn is None else self.turn.T @ scaled @ self.turn
 
     def strays(self, X: Floats) -> Floats:
-        """How far each row is from keeping the constant and redundant columns as they were, as half a squared distance."""
+        """How far each row is from keeping the constant and redundant columns as they were: half a square."""
         restored = np.setdiff1d(np.arange(len(self.centre)), self.columns)
         z, basis = self.inside(X), self.basis[:, restored]
         slack = _OFF_THE_PLANE * np.abs(basis).sum(axis=0) + _ROUNDING * (

@@ -1,4 +1,4 @@
-"""The kernels for many columns, through BLAS and LAPACK. Each takes what its compiled twin does, and agrees to rounding."""
+"""The kernels for many columns, through BLAS and LAPACK. Each agrees with its compiled twin, to rounding."""
 
 import math
 

@@ -113,7 +113,10 @@ class Member(Recipe):
             factors = np.exp(rng.normal(0, rng.choice([0.1, 0.3, 0.8]), 4) * (rng.random(4) < 0.6)).tolist()
             turn = np.array(step.turn or np.zeros(d)) + rng.normal(0, 0.6 / d**0.5, d) * (rng.random() < 0.5)
             steps[at] = replace(
-                step, distance=step.distance * factors[0], length=step.length * factors[1], share=step.share * factors[2],
+                step,
+                distance=step.distance * factors[0],
+                length=step.length * factors[1],
+                share=step.share * factors[2],
                 width=(step.width or 0.1 * (rng.random() < 0.2)) * factors[3], turn=tuple(turn.tolist()),
             )  # fmt: skip
         return replace(self, steps=tuple(steps))

@@ -109,7 +109,7 @@ def settle(game: Game, small: LocalSearch, extra: list[Plan], fits: int) -> None
 
 
 def _small_moves(search: LocalSearch) -> Iterator[tuple[Plan, int]]:
-    """Far piles that are too small for a sample to hold, since a defender may have a fault that only a large N shows."""
+    """Far piles too small for a sample to hold, since a defender may have a fault that only a large N shows."""
     victims = tuple(search.goal.victims(Geometry.of(search.game.board).by_size).tolist())
     budget = 2
     while 4 * budget < search.target:

@@ -111,6 +111,8 @@ class NearestWorld(RobustLoop):
             (0.5, replace(method, shrink=1 / k)),  # any sizes, and shapes half way to their own
             (1.0, replace(method, shrink=_PRIOR_ROWS / n + _PRIOR_PLANTED * self._share)),
         ]
+        # Hurvich and Tsai's factor: a covariance from few more rows than columns flatters itself the more.
+        few_rows = (n / k) / max(n / k - d - 2, 1)
         winners: list[Model] = []
         scores = []
         for freedom, own in models:
@@ -132,7 +134,7 @@ class NearestWorld(RobustLoop):
             merits = self._merit(fits, sample, own)
             winners.append(fits.model.take([merits.argmax()]))
             forged = _FORGERY * self._share * (1 + freedom * d)
-            by_chance = (k - 1) * (1 + freedom * d * (d + 1) / 2) / n  # Akaike's charge
+            by_chance = few_rows * (k - 1) * (1 + freedom * d * (d + 1) / 2) / n  # Akaike's charge
             scores.append(merits.max() - (forged + by_chance if freedom else 0.0))
         best = int(np.argmax(scores))
         return winners[best], models[best][1]

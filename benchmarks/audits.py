@@ -1,0 +1,75 @@
+"""The audit on real tables, beside a plain attack that uses none of our code; and TCLUST beside R's."""
+
+from typing import Any
+
+from measure import head, main, row  # isort: split
+
+import numpy as np
+from numpy.typing import NDArray
+from r_peers import ask
+from real import HELD_OUT, TUNING, table
+from sklearn.base import clone
+from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import advgame
+from advgame.strategies import TCLUST
+
+TEN = [*TUNING, *HELD_OUT][:10]
+
+
+def loses_a_cluster(before: NDArray, after: NDArray) -> bool:
+    def jaccard(cluster: int, group: int) -> float:
+        return ((before == cluster) & (after == group)).sum() / ((before == cluster) | (after == group)).sum()
+
+    return any(max(jaccard(cluster, group) for group in set(after)) <= 0.5 for cluster in set(before))
+
+
+def baseline(clusterer: Any, X: NDArray) -> int:
+    """Copies of each of the 15 rows farthest from their own cluster's centre, after scaling, by bisection."""
+    before, scaled = clone(clusterer).fit_predict(X), StandardScaler().fit_transform(X)
+    centres = {k: scaled[before == k].mean(axis=0) for k in set(before)}
+    distances = np.linalg.norm(scaled - [centres[k] for k in before], axis=1)
+
+    def wins(index: int, copies: int) -> bool:
+        return loses_a_cluster(before, clone(clusterer).fit_predict(np.vstack([X, *[X[index]] * copies]))[: len(X)])
+
+    best = len(X)
+    for index in np.argsort(-distances)[:15]:
+        low, high = 0, best
+        if wins(index, high):
+            while high - low > 1:
+                middle = (low + high) // 2
+                low, high = (low, middle) if wins(index, middle) else (middle, high)
+            best = high
+    return best
+
+
+def copies() -> None:
+    head("table", "clusterer", "baseline, on its own seed", "auto, on its own seed", "auto's headline")
+    for name in TEN:
+        X, labels = table(name)
+        for cls in (KMeans, GaussianMixture):
+            clusterer = make_pipeline(StandardScaler(), cls(len(set(labels)), random_state=0))
+            found = advgame.audit(clusterer, X, threat="add", values="copies")
+            own = found.lucky.budget if found.lucky else found.budget
+            row(name, cls.__name__, baseline(clusterer, X), own, found.budget)
+
+
+def tclust() -> None:
+    """Run it from the repository's root. Both trim 5% and bound the eigenvalue ratio by R's default of 12."""
+    head("table", "our objective", "R's", "ours − R's")
+    for name in TEN:
+        X, labels = table(name)
+        X, k = StandardScaler().fit_transform(X), len(set(labels))
+        ours, theirs = (
+            TCLUST(k, eta=0.05, eigenvalue_ratio=12, standardize=False, random_state=0).fit(X).objective_,
+            ask("time_tclust", X, k, 0.05)[1],
+        )
+        row(name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours - theirs:+.1f}")
+
+
+if __name__ == "__main__":
+    main(copies, tclust)

@@ -1,0 +1,86 @@
+"""What one search costs on a large board, and what sampling costs it in budget."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+from measure import head, main, peak_bytes, row, seconds  # isort: split
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import advgame
+from advgame import Board, Game, Move, Rules, View
+from advgame.strategies import RREM, NearestWorld
+
+
+def board(n: int, d: int = 2) -> Board:
+    labels = np.repeat([0, 1, 2], [n // 2, 3 * n // 10, n // 5])
+    return Board.from_points(12 * np.eye(3, d, -1)[labels] + np.random.default_rng(0).standard_normal((n, d)), labels)
+
+
+def scaled_k_means() -> Pipeline:
+    return make_pipeline(StandardScaler(), KMeans(3, random_state=0))
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    found = work()
+    return time.perf_counter() - start, found
+
+
+def a_million() -> None:
+    head("N = 1,000,000", "budget", "search, s", "one fit, s", "search ÷ fit")
+    large = board(10**6)
+    cases = {
+        "rrem": (RREM(3, eta=0.05), partial(advgame.breaking_budget, large, "rrem")),
+        "nearest-world": (NearestWorld(3, eta=0.05), partial(advgame.breaking_budget, large, "nearest-world")),
+        "audit of a scaled KMeans": (scaled_k_means(), partial(advgame.audit, scaled_k_means(), large.points)),
+    }
+    for name, (estimator, search) in cases.items():
+        fit = seconds(partial(estimator.fit, large.points), 3)
+        taken, found = timed(search)
+        row(name, found.budget, taken, fit, taken / fit)
+
+
+def sampling() -> None:
+    head("defender", "N = 1,000, s", "N = 100,000, s", "ratio", "its budget", "on the whole board throughout", "ratio")
+    advgame.play(board(1000), "rrem", "noise", 1)
+    (small, _), (large, found) = (timed(partial(advgame.breaking_budget, board(n), "rrem")) for n in (1000, 10**5))
+    with patch("advgame.strategies.adversaries.auto.sampling.LARGE", 10**9):
+        whole = advgame.breaking_budget(board(10**5), "rrem").budget
+    row("rrem", small, large, large / small, found.budget, whole, found.budget / whole)
+
+
+class Idle:
+    def defend(self, view: View) -> np.ndarray:
+        return view.points[:3]
+
+
+def referee() -> None:
+    large = board(10**6, 4)
+    game, rng = Game(large, Idle(), Rules(), 0), np.random.default_rng(0)
+
+    def one_round() -> None:
+        game.play(Move(rows=rng.choice(10**6, 10**4, replace=False), points=rng.normal(size=(10**4, 4))))
+
+    fit = seconds(partial(RREM(3, eta=0.05).fit, large.points), 3)
+    peak = peak_bytes(partial(advgame.breaking_budget, large, "rrem"))
+    head("N = 1,000,000, d = 4: a round without its fit ÷ a fit of rrem", "a search's peak memory ÷ the data")
+    row(seconds(one_round) / fit, peak / large.points.nbytes)
+
+
+def workers() -> None:
+    X = board(15_000, 8).points
+    search = partial(advgame.audit, make_pipeline(StandardScaler(), KMeans(3, n_init=10)), X, values="plausible")
+    (one, first), (two, second) = (timed(partial(search, workers=n)) for n in (1, 2))
+    head("an audit: one worker, s", "two workers, s", "speed-up", "same budget")
+    row(one, two, one / two, first.budget == second.budget)
+
+
+if __name__ == "__main__":
+    main(a_million, sampling, referee, workers)
