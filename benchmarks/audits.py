@@ -21,10 +21,12 @@ TEN = [*TUNING, *HELD_OUT][:10]
 
 
 def loses_a_cluster(before: NDArray, after: NDArray) -> bool:
-    def jaccard(cluster: int, group: int) -> float:
-        return ((before == cluster) & (after == group)).sum() / ((before == cluster) | (after == group)).sum()
+    """A cluster survives in a group that holds most of its rows, and is mostly its rows."""
 
-    return any(max(jaccard(cluster, group) for group in set(after)) <= 0.5 for cluster in set(before))
+    def survives(cluster: NDArray, group: NDArray) -> bool:
+        return 2 * (cluster & group).sum() > max(cluster.sum(), group.sum())
+
+    return not all(any(survives(before == k, after == g) for g in set(after)) for k in set(before))
 
 
 def baseline(clusterer: Any, X: NDArray) -> int:

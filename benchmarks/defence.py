@@ -20,6 +20,8 @@ from advgame.tournament.summary import grouped
 
 WORKERS = int(os.environ.get("WORKERS", 2))
 LEADERBOARD = schema.read(schema.bundled()["leaderboard"]) | {"trials": int(os.environ.get("TRIALS", 5))}
+*SMALL_BOARDS, LARGE_BOARD = LEADERBOARD["data"]
+SLOWEST = ("HDBSCAN", "BayesianGaussianMixture")
 R_EFFORT = 150
 
 
@@ -41,11 +43,11 @@ def shares(result: advgame.Result) -> dict[tuple[int, str], tuple[float, str]]:
     return found
 
 
-def _board_table(result: advgame.Result, plugins: tuple[str, ...] = ()) -> None:
+def _board_table(result: advgame.Result, boards: list[dict], plugins: tuple[str, ...] = ()) -> None:
     head("board", "defender", "share", "attack", "clean error", "fit, ms")
     errors = {(s.setting, s.defender): s.mean_error for s in result.round_summary}
     for (index, name), (share, attack) in sorted(shares(result).items(), key=lambda item: (item[0][0], -item[1][0])):
-        setting, board = result.settings[index], board_of(LEADERBOARD["data"][index])
+        setting, board = result.settings[index], board_of(boards[index])
         defender = Registry.of(plugins).build("defender", setting.defenders[name])
         fit = partial(advgame.play, board, defender, "noise", 0, eta=0.05)
         fit()
@@ -53,7 +55,10 @@ def _board_table(result: advgame.Result, plugins: tuple[str, ...] = ()) -> None:
 
 
 def leaderboard() -> None:
-    _board_table(played("leaderboard", **LEADERBOARD))
+    """The slowest peers sit out the large board, where they would take hours."""
+    quick = [entry for entry in LEADERBOARD["defenders"] if not entry["use"].endswith(SLOWEST)]
+    _board_table(played("leaderboard", **LEADERBOARD | {"data": SMALL_BOARDS}), SMALL_BOARDS)
+    _board_table(played("large", **LEADERBOARD | {"data": [LARGE_BOARD], "defenders": quick}), [LARGE_BOARD])
 
 
 def _against_em(boards: dict[str, advgame.Board]) -> None:
@@ -79,19 +84,15 @@ def held_out() -> None:
     _against_em({name: real_board(name) for name in HELD_OUT})
 
 
-def gaussian_boards() -> None:
-    _against_em({name: board_of(data) for name, data in THREE.items()})
-
-
 def r_peers() -> None:
     plugins, auto = ("benchmarks/r_peers.py",), {"use": "auto", "effort": R_EFFORT}
     players = {"defenders": ["RTclust", "RMclust"], "adversaries": [auto]}
-    _board_table(played("r-peers", plugins, trials=1, data=LEADERBOARD["data"], **players), plugins)
+    _board_table(played("r-peers", plugins, trials=1, data=SMALL_BOARDS, **players), SMALL_BOARDS, plugins)
 
 
 def trimmed_k_means() -> None:
     plugins = ("benchmarks/trimmed.py",)
-    _board_table(played("trimmed", plugins, data=LEADERBOARD["data"], defenders=["TrimmedKMeans"]), plugins)
+    _board_table(played("trimmed", plugins, data=SMALL_BOARDS, defenders=["TrimmedKMeans"]), SMALL_BOARDS, plugins)
 
 
 def _three(title: str, result: advgame.Result) -> None:
@@ -131,7 +132,6 @@ if __name__ == "__main__":
     main(
         real_boards,
         held_out,
-        gaussian_boards,
         leaderboard,
         r_peers,
         trimmed_k_means,

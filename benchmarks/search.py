@@ -42,7 +42,7 @@ def a_million() -> None:
         "audit of a scaled KMeans": (scaled_k_means(), partial(advgame.audit, scaled_k_means(), large.points)),
     }
     for name, (estimator, search) in cases.items():
-        fit = seconds(partial(estimator.fit, large.points), 3)
+        fit = seconds(partial(estimator.fit(large.points).fit, large.points))
         taken, found = timed(search)
         row(name, found.budget, taken, fit, taken / fit)
 
@@ -68,7 +68,7 @@ def referee() -> None:
     def one_round() -> None:
         game.play(Move(rows=rng.choice(10**6, 10**4, replace=False), points=rng.normal(size=(10**4, 4))))
 
-    fit = seconds(partial(RREM(3, eta=0.05).fit, large.points), 3)
+    fit = seconds(partial(RREM(3, eta=0.05).fit(large.points).fit, large.points))
     peak = peak_bytes(partial(advgame.breaking_budget, large, "rrem"))
     head("N = 1,000,000, d = 4: a round without its fit ÷ a fit of rrem", "a search's peak memory ÷ the data")
     row(seconds(one_round) / fit, peak / large.points.nbytes)

@@ -137,8 +137,9 @@ def exhaustive_margin(counts, item, places, threat, ties, onto):
 
 
 def members_survive(truth, groups):
-    """For each true cluster, whether some group has a Jaccard similarity above a half with it. Noise is -1."""
+    """For each true cluster, whether some group holds most of its rows, and is mostly its rows. Noise is -1."""
+    found = [groups == g for g in set(groups) - {-1}]
     return [
-        any(2 * ((truth == k) & (groups == g)).sum() > ((truth == k) | (groups == g)).sum() for g in set(groups) - {-1})
+        any(2 * ((truth == k) & group).sum() > max((truth == k).sum(), group.sum()) for group in found)
         for k in range(truth.max() + 1)
     ]

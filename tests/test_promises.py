@@ -108,12 +108,20 @@ def test_a_format_1_scenario_plays_as_it_did():
     assert [setting["limits"] for setting in stored["settings"]] == [setting.limits for setting in result.settings]
 
 
+def without_new_fields(loaded, stored):
+    if isinstance(stored, dict):
+        return {key: without_new_fields(loaded[key], value) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [without_new_fields(*pair) for pair in zip(loaded, stored, strict=True)]
+    return loaded
+
+
 def test_a_format_1_results_folder_opens_whole(cli):
     folder = Path(shutil.copytree(STORED / "results", "results"))
     stored, loaded = json.loads((folder / "results.json").read_text()), advgame.Result.load(folder).to_dict()
-    assert {key: loaded[key] for key in stored} == stored
+    assert without_new_fields(loaded, stored) == stored
     assert cli("report", folder).status == 0 and "missing or damaged" not in (folder / "report.html").read_text()
-    (folder / "results.json").write_text(json.dumps(stored | {"format": 2}))
+    (folder / "results.json").write_text(json.dumps(stored | {"format": 3}))
     assert cli("report", folder).refused("upgrade")
 
 

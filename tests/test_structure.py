@@ -56,7 +56,7 @@ def test_help_names_every_parameter_and_its_example_runs(name):
     wanted = [] if is_interface else [*inspect.signature(member).parameters]
     if "rules" in wanted and inspect.isfunction(member):
         wanted += inspect.signature(advgame.Rules).parameters
-    described = " ".join(re.findall(r"(?m)^\w.*", text + (inspect.getdoc(advgame.Break) if name == "Audit" else "")))
+    described = " ".join(re.findall(r"(?m)^[\w*].*", text + (inspect.getdoc(advgame.Break) if name == "Audit" else "")))
     assert [word for word in wanted if word != "rules" and not private(word) and word not in described] == []
     assert "Examples\n---" in text and (inspect.isclass(member) or "Returns\n---" in text)
     runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)

@@ -79,6 +79,8 @@ def _show(path: Path, given: Given, named: bool) -> bool:
 
 def _facts(witness: Witness, outcome: Replay) -> dict[str, Any]:
     played, numbers, rows = outcome.round, witness.board.row_numbers, witness.move.rows
+    if witness.board.codec:
+        numbers = witness.board.codec.index
     return {
         "format": FORMAT,
         "holds": outcome.holds,

@@ -15,7 +15,8 @@ _MOST_COLUMNS = 8  # beyond this, the closest pairs are hardly closer than the r
 _ROWS_FOR_EACH_COLUMN = 10  # with fewer, the shape would be noise
 _PAIRS = 2048  # so that the closest twelfth still gives a covariance in eight columns
 _CLOSEST = 1 / 3  # of the pairs that share a cluster, if K clusters are equal
-_STEPS = 6  # each shrinks a direction's error severalfold
+_FAR = 400  # times an ordinary pair's squared length; nearer pairs may join two true clusters
+_STEPS = 8  # each shrinks a direction's error severalfold
 _RIDGE = 0.02  # of the mean variance, at each step, so that rounded data cannot collapse a direction
 _COARSE = 0.2  # the share of pairs that tie in a column of flags or grades, whose closest pairs never differ
 _ORDINARY = 0.6  # of the pairs; longer ones are shortened, so that far points do not choose the axes
@@ -46,17 +47,19 @@ def whitening(z: Floats, weights: Floats, clusters: int) -> Floats | None:
     closest, d = int(len(steps) * _CLOSEST / clusters), z.shape[1]
     if closest < _ROWS_FOR_EACH_COLUMN * d or (steps == 0).mean(axis=0).max() > _COARSE:
         return None
-    turn = _inverse_root(steps.T @ steps)
-    for _ in range(_STEPS):
+    turn, ordinary = _inverse_root(steps.T @ steps), int(_ORDINARY * len(steps))
+    # One far point squashes its direction by more than a ridge lets the steps undo, so first drop its pairs.
+    stages = [(ordinary, 1, 0.0), (ordinary, 1, 0.0), (ordinary, _FAR, 0.0)] + [(closest, 1, _RIDGE)] * _STEPS
+    for kept, reach, ridge in stages:
         y = steps @ turn
         lengths = np.einsum("ij,ij->i", y, y)
-        near = y[lengths <= np.partition(lengths, closest)[closest] * (1 + 1e-9)]  # a rounded tie is still a tie
+        near = y[lengths <= reach * np.partition(lengths, kept)[kept] * (1 + 1e-9)]  # a rounded tie is still a tie
         shape = near.T @ near / len(near)
-        shape.flat[:: d + 1] += _RIDGE * shape.trace() / d
+        shape.flat[:: d + 1] += ridge * shape.trace() / d
         if not shape.trace() > 0:
             return None
         turn = turn @ _inverse_root(shape)
-    y, ordinary = steps @ turn, int(_ORDINARY * len(steps))
+    y = steps @ turn
     lengths = np.einsum("ij,ij->i", y, y)
     y /= np.maximum(np.sqrt(lengths / np.partition(lengths, ordinary)[ordinary]), 1)[:, None]
     return np.asarray(turn @ np.linalg.eigh(y.T @ y)[1])

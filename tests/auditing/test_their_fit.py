@@ -23,6 +23,7 @@ import advgame
 from advgame import Board, InputError
 from advgame.strategies import Auto
 from helpers import THREATS, blobs
+from oracles import members_survive
 
 NUMBERS = ["age", "spend"]
 
@@ -58,11 +59,11 @@ PIPELINES = {
 
 
 def is_lost(clusterer, table, found):
-    """Whether a plain refit leaves the named cluster no group with a Jaccard similarity above a half."""
+    """Whether a plain refit loses the named cluster, among the untouched rows."""
     before = pd.Series(clone(clusterer).fit_predict(table), table.index).drop(found.rows)
     after = pd.Series(clone(clusterer).fit_predict(found.corrupted), found.corrupted.index)[before.index]
-    cluster = before == int(found.weakest)
-    return all(2 * (cluster & (after == g)).sum() <= (cluster | (after == g)).sum() for g in set(after) - {-1})
+    cluster = np.where(before == int(found.weakest), 0, -1)
+    return cluster.max() < 0 or not members_survive(cluster, after.to_numpy())[0]
 
 
 @pytest.mark.parametrize("name", PIPELINES)
@@ -179,9 +180,8 @@ def test_two_workers_find_the_same_break():
 def test_the_command_writes_a_page_and_witnesses_that_replay(cli, visit):
     X = blobs()[0]
     pd.DataFrame(X, columns=["<b>x</b>", "=y"]).to_csv("t.csv", index=False)
-    ran = cli(
-        "audit", "t.csv", "--clusterer", "sklearn.cluster:KMeans", "--clusters", "2,3", "--effort", 60, "--out", "out"
-    )
+    search = ["--clusterer", "sklearn.cluster:KMeans", "--clusters", "2,3", "--effort", 60]
+    ran = cli("audit", "t.csv", *search, "--out", "out")
     assert ran.status == 0, ran.err
     witnesses = sorted(Path("out/witnesses").iterdir())
     assert [advgame.replay(path).holds for path in witnesses] == [True, True]

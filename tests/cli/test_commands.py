@@ -96,7 +96,8 @@ def test_an_allowed_module_may_supply_a_clusterer(cli, table, monkeypatch):
 
 def test_list(cli):
     listed = cli("list", "--json").json
-    assert {entry["name"]: entry["parameters"] for entry in listed["adversaries"]}["auto"] == {"effort": 1000}
+    parameters = {entry["name"]: entry["parameters"] for entry in listed["adversaries"]}
+    assert parameters["auto"] == {"effort": 1000, "seconds": None}
     assert all(entry["about"] for part in ("defenders", "adversaries", "scenarios") for entry in listed[part])
     assert "nearest-world" in cli("list").out
 

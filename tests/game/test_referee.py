@@ -57,9 +57,15 @@ def test_tolerance_is_in_each_clusters_own_distance():
     assert play(board, Lists([[2.5, 0] * sigmas]), "noise", 0, tolerance=3).survivors == 1
 
 
-def test_only_rounding_is_forgiven_where_there_is_no_variance():
-    board = Board.from_points([[0, 5], [2, 5], [9, 7], [11, 7]], [0, 0, 1, 1])
+def test_only_rounding_is_forgiven_on_a_board_without_spread():
+    board = Board.from_points([[1, 5], [10, 7]], [0, 1], [2, 2])
     assert play(board, Lists([[1, 5 + 1e-14], [10, 7 + 1e-6]]), "noise", 0).alive.tolist() == [True, False]
+
+
+def test_a_flat_cluster_borrows_the_pooled_spread_and_a_constant_column_is_not_scored():
+    board = Board.from_points([[0, 5, 3], [2, 5, 3], [9, 6, 3], [11, 8, 3], [11, 6, 3], [9, 8, 3]], [0, 0, 1, 1, 1, 1])
+    assert play(board, Lists([[1, 5.5, 99]]), "noise", 0).alive.tolist() == [True, False]
+    assert play(board, Lists([[1, 1, 3]]), "noise", 0).survivors == 0
 
 
 def test_one_centre_saves_one_cluster():

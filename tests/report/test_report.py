@@ -85,4 +85,4 @@ def test_a_large_move_is_drawn_in_proportion_and_a_far_point_beyond_the_rest():
     witness = advgame.breaking_budget(board, "em", "outlier").witness
     figure = before_and_after(replace(witness, move=advgame.Move(range(5000), places)), None)
     placed = next(dots for dots in figure.axes[1].collections if dots.get_label() == " placed").get_offsets()
-    assert len(placed) == 500 and placed[:, 0].min() >= places[0, 0]
+    assert len(placed) == 500 and placed[:, 0].min() > high[0]

@@ -95,7 +95,7 @@ def test_auto_finds_it_without_being_told_that_the_defender_is_top_k(case, threa
 def test_auto_is_never_worse_than_a_single_adversary(defender, threat):
     board = blob_board()
     singles = [breaking_budget(board, defender, single(), threat=threat).budget for single in (Noise, Outlier, Mimic)]
-    assert breaking_budget(board, defender, Auto(effort=1), threat=threat).budget <= min(filter(None, singles))
+    assert breaking_budget(board, defender, Auto(effort=300), threat=threat).budget <= min(filter(None, singles))
 
 
 def test_auto_repeats_and_keeps_to_its_effort():

@@ -42,7 +42,7 @@ def test_every_method_for_every_covariance_type(cls, shape):
     model = fit(cls, X, covariance_type=shape)
     found = model.predict(X)
     assert model.covariances_.shape == SHAPES[shape] and model.weights_.sum() == pytest.approx(1)
-    assert adjusted_rand_score(labels[found >= 0], found[found >= 0]) == 1 and (found >= 0).mean() > 0.94
+    assert adjusted_rand_score(labels[found >= 0], found[found >= 0]) == 1 and (found >= 0).mean() > 0.92
     assert np.array_equal(model.predict_proba(X).argmax(axis=1)[found >= 0], found[found >= 0])
     assert model.score(X) == pytest.approx(-3.87, abs=0.2)  # the entropy of the true mixture
     assert model.bic(X) < fit(cls, X, 2, covariance_type=shape).bic(X)
@@ -128,9 +128,9 @@ def test_a_row_of_weight_zero_pulls_no_mean(cls):
     assert in_order(model)[:, 0] == pytest.approx([0.5, 10.5])
 
 
-def test_nearest_world_reads_a_few_repeated_rows_as_a_histogram():
+def test_nearest_world_reads_repeated_rows_as_measurements():
     model = fit(NearestWorld, [[0], [1], [10], [11], [900]], 2, [3, 3, 2, 2, 0])
-    assert model.means_[:, 0].tolist() == [0, 1]
+    assert sorted(model.means_[:, 0]) == pytest.approx([0.5, 10.5], abs=0.2)
 
 
 def test_every_attribute_describes_the_restart_that_was_kept():

@@ -10,6 +10,7 @@ from sklearn.mixture import GaussianMixture
 import advgame
 from advgame import Board, InputError
 from advgame.strategies import EM, RREM, TCLUST, NearestWorld, ThresholdEM
+from advgame.strategies.mixture.whitening import whitening
 from helpers import blobs
 
 TRIMMERS = [RREM, TCLUST, ThresholdEM]
@@ -108,3 +109,11 @@ def test_the_likelihood_curves_suggest_the_true_k_and_about_the_share_of_outlier
     assert curves.n_components == 3
     assert 0.04 <= curves.eta <= 0.1
     assert len(curves.plot().axes[0].lines) >= 5
+
+
+@pytest.mark.parametrize("far", [[1e4, 0], [0, 1e4], [-1e9, 1e9]])
+def test_one_far_point_does_not_distort_the_whitening(far):
+    X = blobs((1000, 600, 400))[0]
+    X[0] = far
+    longest, shortest = np.linalg.svd(whitening(X, np.ones(len(X)), 3))[1]
+    assert longest < 2 * shortest

@@ -115,11 +115,13 @@ class Auto:
         if any(goal.met(small.clean) for goal in game.goals):
             return False
         searches = [LocalSearch(small, goal) for goal in game.goals]
-        searching = end - game.fits - whole_fits(game.board, end - game.fits)
+        settling = whole_fits(game.board, end - game.fits)
+        searching = end - game.fits - settling
         with game.allowing(searching):
             stop = game.fits + searching
             _open(small)
             self._search_whole(small, stop, searches)
+        end = min(end, game.fits + settling)  # fits that the sample left over would cost far more here
         for i, search in enumerate(searches):
             remote = _real_rows(game, search.goal, 2 * _REMOTE_ROWS if game.rules.values != "copies" else _REMOTE_ROWS)
             settle(game, search, remote, (end - game.fits) // (len(searches) - i))
@@ -194,7 +196,9 @@ def _race_real_rows(search: LocalSearch, fits: int) -> None:
     if not search.target:
         return
     if game.rules.threat != "remove":
-        search.race(fits, _real_rows(game, search.goal))
+        plans = _real_rows(game, search.goal)
+        search.race(fits * 3 // 4, plans)
+        search.scan(min(end - game.fits, fits // 4), [plan for plan in plans if plan.name == "copies"])
         return
     search.race(fits // 4, ensemble(game, search.goal))  # for a bound, at which the measuring can stop
     with game.allowing(end - game.fits):

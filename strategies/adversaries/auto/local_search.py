@@ -19,6 +19,7 @@ _FIRST_STEP, _GALLOP = 16, 4  # below a win, look 1/16 lower, then four times as
 _LOWER = (0.9, 0.5, 0.75, 0.2)  # shares of the target, at which the plans get a second try in turn
 _AT_RANDOM = 0.4  # how often a parent is any elite and not the better of two, so that no line takes over
 _TRY_LOWER = 0.2  # how often a child is tried up to 30% under the target, since winning is not monotone
+_SCANNED = 24  # budgets; islands of wins are seen mostly below a few dozen points
 _FORESEEN = 8  # plans that workers may start on ahead of their turn
 _SMALL = 8  # points; a larger move gains more from a new plan, and a smaller one from nudging its points
 
@@ -122,6 +123,17 @@ class LocalSearch:
                     lead = self.descend(plan, budgets[0], plan.name)
                     if lead.won_at or shares != _LOWER:
                         self.leads.append(lead)
+
+    def scan(self, fits: int, plans: Sequence[Plan]) -> None:
+        """Try each plan at rising budgets, since a clusterer's starts leave islands of wins that bisection misses."""
+        self.allow(fits)
+        for plan in plans:
+            budgets = np.unique(np.linspace(1, self.target, _SCANNED).round()).astype(int).tolist()
+            for i, budget in enumerate(budgets):
+                if self.going and budget <= self.target:
+                    self._foresee([plan] * _FORESEEN, budgets[i + 1 :])
+                    lead = self._try(plan.move(self.game, budget), plan.name, plan)
+                    self.leads += [lead] if lead.won_at else []
 
     def _part_of_target(self, share: float) -> int:
         return self.target if share == 1 else max(int(self.target * share), 1)
