@@ -108,7 +108,8 @@ def _text(content: bytes, choices: Choices) -> Table:
         # runs through the table.
         sample = [line[:2000] for line in lines]
         marks = [mark for mark in "\t;|" if sum(mark in line for line in sample) >= 0.7 * len(sample)]
-        marks = marks or [","] * any("," in line for line in sample)
+        if not marks and any("," in line for line in sample):
+            marks = [","]
         found = clevercsv.Detector().detect("\n".join(sample[-20:]), delimiters=marks) if len(marks) > 1 else None
         separator = (found and found.delimiter) or (marks[0] if marks else _spaced(lines))
     spaced = separator == " "

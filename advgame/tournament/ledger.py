@@ -122,9 +122,9 @@ class Ledger:
             self.wins.setdefault((seat.setting, seat.trial), {})[seat] = moves
 
     def _add_cells(self, seat: Seat, outcome: Outcome) -> None:
-        """The budgets that this match played, each with the worst damage at or below it."""
-        played = sorted([*((r.budget, r.survivors) for r in outcome.rounds), *outcome.probes.items()])
-        fewest = dict(zip((budget for budget, _ in played), accumulate((kept for _, kept in played), min)))
+        """The survivors at each budget that this match played. None is carried over, since eta follows the budget."""
+        played = [*((r.budget, r.survivors) for r in outcome.rounds), *outcome.probes.items()]
+        fewest = dict(sorted(played, reverse=True))
         names = [player.name for player in self.players(seat)]
         pairing = self.cells.setdefault(seat.setting, {}).setdefault((names[0], names[1]), {})
         for budget, survivors in fewest.items():
