@@ -75,7 +75,8 @@ def tiny(cases: int = 60) -> None:
         found = breaking_budget(board, ThresholdEM())
         if found.witness and found.budget and board.covariances.all():
             best = _exhaustive(board, found.witness.seed, grid, found.budget - 1) or found.budget
-            outcomes += [(best, found.budget)] * (best >= 2)
+            if best >= 2:
+                outcomes.append((best, found.budget))
     head("tiny boards with a true budget of 2 or more", "of 3 or more", "auto is as good as the exhaustive search")
     row(cases, sum(best > 2 for best, _ in outcomes), sum(best == budget for best, budget in outcomes))
 

@@ -122,9 +122,12 @@ class Ledger:
             self.wins.setdefault((seat.setting, seat.trial), {})[seat] = moves
 
     def _add_cells(self, seat: Seat, outcome: Outcome) -> None:
-        """The survivors at each budget that this match played. None is carried over, since eta follows the budget."""
+        """The survivors at each budget that this match played. A search's breaks are not carried to other budgets."""
         played = [*((r.budget, r.survivors) for r in outcome.rounds), *outcome.probes.items()]
         fewest = dict(sorted(played, reverse=True))
+        if self.settings[seat.setting].budgets is not None:  # as in the summary, an adversary may spend less
+            budgets = sorted(fewest)
+            fewest = dict(zip(budgets, accumulate((fewest[budget] for budget in budgets), min)))
         names = [player.name for player in self.players(seat)]
         pairing = self.cells.setdefault(seat.setting, {}).setdefault((names[0], names[1]), {})
         for budget, survivors in fewest.items():

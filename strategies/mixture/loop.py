@@ -87,8 +87,8 @@ def _pools() -> ThreadpoolController:
 
 def _unchecked(kernel: Any) -> Any:
     """A kernel that has just run, for the same arrays. To check their types costs as much as a small pass."""
-    signatures: Any = getattr(kernel, "signatures", ())
-    return kernel.get_overload(signatures[0]) if len(signatures) == 1 else kernel
+    compiled = list(getattr(kernel, "overloads", {}).values())
+    return getattr(compiled[0], "entry_point", kernel) if len(compiled) == 1 else kernel
 
 
 class _Room(NamedTuple):
