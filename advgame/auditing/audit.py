@@ -120,7 +120,7 @@ def compare(
     >>> from sklearn.cluster import KMeans
     >>> X = [[x + step / 10] for x in (0, 10, 30) for step in range(20)]
     >>> advgame.compare(KMeans(), X, clusters=[2, 3])["budget"].to_dict()
-    {'KMeans, K = 2': 1, 'KMeans, K = 3': 1}
+    {'KMeans (K = 2)': 1, 'KMeans (K = 3)': 1}
     """
     if not isinstance(clusterers, Mapping):
         listed = clusterers if isinstance(clusterers, (list, tuple)) else [clusterers]
@@ -128,7 +128,7 @@ def compare(
     if clusters is not None:
         sizes = list(clusters)
         clusterers = {
-            f"{name}, K = {k}": with_clusters(_built(one), k) for name, one in clusterers.items() for k in sizes
+            f"{name} (K = {k})": with_clusters(_built(one), k) for name, one in clusterers.items() for k in sizes
         }
     own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
     subjects = [replace(subject_of(one, X, labels, seed, own), name=str(name)) for name, one in clusterers.items()]
@@ -191,7 +191,7 @@ def audited(
         inherited["summary"] = f"With no attack, a new seed alone loses a cluster, on {times}. {found.summary}"
     if profile and played and found.budget and not found.cut_short:
         profile = with_break(profile, rules, played)
-    if evidence.lucky and not played and not found.cut_short:
+    if evidence.lucky and not played:
         inherited["summary"] = inherited["summary"].replace("; that proves", " on half of the fresh seeds; that proves")
     weakest = None
     if played:

@@ -49,7 +49,6 @@ def readings(reader: Reader, columns: list[str] | None, label: str | None, with_
     ):
         if not chosen:
             continue
-        reader.notes[:] = before
         found = reader.points([name for name in chosen if name not in roles.words], label, None, with_gaps)
         numbers = dict(zip(found.columns, found.points.T))
         cells = {
@@ -64,6 +63,7 @@ def readings(reader: Reader, columns: list[str] | None, label: str | None, with_
             f"{plain(', '.join(chosen), 400)}",
             *reader.notes[1:],
         ]
+        reader.notes[:] = before  # or the next reading would repeat this one's
         if skipped := {name: why for name, why in reasons.items() if name not in chosen}:
             notes.append(left_out(skipped))
         labels = None if found.labels is None else np.array([*found.names, "-1"])[found.labels]

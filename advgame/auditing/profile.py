@@ -63,7 +63,8 @@ def with_break(profile: Profile, rules: Rules, played: Round) -> Profile:
     subject, cells = profile.subject, {name: list(column) for name, column in profile.cells.items()}
     for name, column in cells.items():
         for k in np.flatnonzero(~played.alive):
-            if column[k].budget is None or played.budget < column[k].budget:
+            known = column[k].budget
+            if known is None or played.budget < known:
                 goal = target_of(subject.board, int(k))
                 game = subject.game(_variants(rules)[name], [goal])
                 try_known(game, played)

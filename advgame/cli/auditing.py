@@ -111,7 +111,7 @@ def _subjects(given: Given, reader: Reader, rules: Rules, place: str) -> list[Su
                     said.add(note)
                     say(f"{place}: {note}")
             name = in_file[2] if in_file else subject.name
-            subjects.append(replace(subject, name=f"{name}, K = {k}" if len(sizes) > 1 else name, spec=stored))
+            subjects.append(replace(subject, name=f"{name} (K = {k})" if len(sizes) > 1 else name, spec=stored))
     return [replace(subject, name=name) for subject, name in zip(subjects, distinct([s.name for s in subjects]))]
 
 

@@ -182,7 +182,7 @@ def test_the_command_writes_a_page_and_witnesses_that_replay(cli, visit):
     pd.DataFrame(X, columns=["<b>x</b>", "=y"]).to_csv("t.csv", index=False)
     search = ["--clusterer", "sklearn.cluster:KMeans", "--clusters", "2,3", "--effort", 60]
     ran = cli("audit", "t.csv", *search, "--out", "out")
-    assert ran.status == 0, ran.err
+    assert (ran.status, ran.err.count("using 100 of 100 rows")) == (0, 1), ran.err
     witnesses = sorted(Path("out/witnesses").iterdir())
     assert [advgame.replay(path).holds for path in witnesses] == [True, True]
     page = visit(Path("out/report.html"), viewport={"width": 390, "height": 800})
