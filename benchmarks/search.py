@@ -75,8 +75,9 @@ def referee() -> None:
 
 
 def workers() -> None:
-    X = board(15_000, 8).points
-    search = partial(advgame.audit, make_pipeline(StandardScaler(), KMeans(3, n_init=10)), X, values="plausible")
+    X = board(5000, 8).points
+    clusterer = make_pipeline(StandardScaler(), KMeans(3, n_init=10))
+    search = partial(advgame.audit, clusterer, X, values="plausible", effort=600)
     (one, first), (two, second) = (timed(partial(search, workers=n)) for n in (1, 2))
     head("an audit: one worker, s", "two workers, s", "speed-up", "same budget")
     row(one, two, one / two, first.budget == second.budget)

@@ -20,6 +20,7 @@ _STEPS = 8  # each shrinks a direction's error severalfold
 _RIDGE = 0.02  # of the mean variance, at each step, so that rounded data cannot collapse a direction
 _COARSE = 0.2  # the share of pairs that tie in a column of flags or grades, whose closest pairs never differ
 _ORDINARY = 0.6  # of the pairs; longer ones are shortened, so that far points do not choose the axes
+_FLAT = 1e5  # a longer stretch means that most rows lie on a plane, where it would only magnify rounding
 _THINNEST = 1e-13  # of the largest eigenvalue; a far point can leave the others below rounding
 
 
@@ -40,7 +41,7 @@ def suits(rows: int, columns: int) -> bool:
 
 
 def whitening(z: Floats, weights: Floats, clusters: int) -> Floats | None:
-    """The matrix that makes the clusters round, with the whole data's axes as its own. None for coarse columns."""
+    """The matrix that makes the clusters round, with the whole data's axes as its own. None if coarse or flat."""
     below = np.cumsum(weights)
     first, second = np.searchsorted(below, _draws() * below[-1], side="right").clip(max=len(z) - 1)
     steps = (z[first] - z[second])[first != second]
@@ -59,6 +60,8 @@ def whitening(z: Floats, weights: Floats, clusters: int) -> Floats | None:
         if not shape.trace() > 0:
             return None
         turn = turn @ _inverse_root(shape)
+    if np.linalg.cond(turn) > _FLAT:
+        return None
     y = steps @ turn
     lengths = np.einsum("ij,ij->i", y, y)
     y /= np.maximum(np.sqrt(lengths / np.partition(lengths, ordinary)[ordinary]), 1)[:, None]

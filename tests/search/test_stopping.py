@@ -79,7 +79,7 @@ def test_a_time_limit_stores_the_best_break_and_a_resumed_run_finishes_it(cli):
     command = ["run", "s.toml", "--plugin", "slow.py", "--out", "out", "--json"]
     stopped = cli(*command, "--time-limit", 10)
     assert stopped.status == 1
-    (short,) = stopped.json["cut_short"]
+    (short,) = stopped.json["breaks"]
     assert short["cut_short"]
     assert cli("replay", short["witness"], "--plugin", "slow.py").status == 0
     Path("slow").unlink()

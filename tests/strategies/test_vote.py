@@ -49,7 +49,7 @@ def test_no_adversary_that_owns_whole_parts_wins_within_the_bound(seed, parts, t
             assert members_survive(truth[stay], after[election(parts, after).winner][: len(stay)])[k]
 
 
-@pytest.mark.parametrize(("parts", "threat"), product(range(3, 14), THREATS))
+@pytest.mark.parametrize(("parts", "threat"), [*product(range(3, 14), THREATS)])
 def test_among_parts_that_agree_the_bound_is_tight(parts, threat):
     """One more row could buy half of the parts, so a bound that is off by one fails here."""
     truth = np.repeat([0, 1], 500)
