@@ -57,3 +57,9 @@ def member(seed: int) -> dict[str, Any]:
         "means": means.tolist(),
         "covariances": covariances.tolist(),
     }
+
+
+def three_blobs(n: int, d: int = 2, gap: float = 12) -> tuple[np.ndarray, np.ndarray]:
+    """Round clusters with 50%, 30% and 20% of the rows, and their labels."""
+    labels = np.repeat([0, 1, 2], [n // 2, 3 * n // 10, n // 5])
+    return gap * np.eye(3, d, -1)[labels] + np.random.default_rng(0).standard_normal((len(labels), d)), labels

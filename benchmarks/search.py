@@ -9,6 +9,7 @@ from unittest.mock import patch
 from measure import head, main, peak_bytes, row, seconds  # isort: split
 
 import numpy as np
+from family import three_blobs
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -19,8 +20,7 @@ from advgame.strategies import RREM, NearestWorld
 
 
 def board(n: int, d: int = 2) -> Board:
-    labels = np.repeat([0, 1, 2], [n // 2, 3 * n // 10, n // 5])
-    return Board.from_points(12 * np.eye(3, d, -1)[labels] + np.random.default_rng(0).standard_normal((n, d)), labels)
+    return Board.from_points(*three_blobs(n, d))
 
 
 def scaled_k_means() -> Pipeline:

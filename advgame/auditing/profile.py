@@ -34,12 +34,6 @@ class Profile:
     stability: Floats
     cut_short: str | None
 
-    @property
-    def rounds(self) -> list[Round]:
-        """The cheapest break under each threat."""
-        wins = [[found.round for found in column if found.round and found.budget] for column in self.cells.values()]
-        return sorted((min(own, key=lambda played: played.budget) for own in wins if own), key=lambda r: r.budget)
-
     def frame(self) -> pd.DataFrame:
         board = self.subject.board
         names = pd.Index([board.name(k) for k in range(board.clusters)], name="cluster")

@@ -36,10 +36,6 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def bracket(lower_bound: int | None, budget: int | None) -> str:
     """What is known of a breaking budget from both sides."""
     if lower_bound is None:

@@ -32,9 +32,7 @@ from .trimming import find_cutoffs
 from .update import DIAG, FULL, TIED, Restriction, clip, update
 
 FLOOR = 1e-12  # the least variance in standardised units: far below any real one, and far above rounding
-_LAPACK_FROM = (
-    24  # columns, from which LAPACK's M-step is quicker than our own; diagonal covariances then get their own pass
-)
+_LAPACK_FROM = 24  # columns, from which LAPACK's M-step is quicker than ours, and diagonal covariances get a pass
 BLAS_FROM = 160  # columns, from which BLAS's pass is quicker than ours for full covariances
 _CHUNK_ROWS = 8192  # a smaller chunk is not worth a thread
 _MOST_CHUNKS = 16  # and so the most threads; each chunk has sums of its own
