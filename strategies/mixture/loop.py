@@ -61,6 +61,7 @@ class Fits(NamedTuple):
     model: Model
     state: State
     converged: Bools
+    scores: Floats  # by start: each point's log likelihood, laid out as the blocks are. Only beside final cutoffs
 
     @property
     def steps(self) -> Ints:
@@ -193,7 +194,7 @@ def run(
         if passes.amount > 0 and final_cutoffs:  # `predict` keeps those of the final parameters
             passes.state.active[:] = True
             passes.rank(pool)
-    return Fits(model, passes.state, converged)
+    return Fits(model, passes.state, converged, passes.room.scores)
 
 
 def labels(data: Blocks, model: Model, method: Method, cutoff: float) -> Floats:

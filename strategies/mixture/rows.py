@@ -18,7 +18,7 @@ from .scaling import Scaling, spread_sample
 _SORTED_UP_TO = 100_000  # rows; up to here a fit does not depend on their order
 _REORDERED_UP_TO = 20_000  # and up to here not on their coordinates either, at the price of a second sort
 _SAMPLE = 2000  # rows that the starts race on, or more for many components or columns
-_MOST_TRIM = 0.99
+MOST_TRIM = 0.99
 
 
 class Sample(NamedTuple):
@@ -31,7 +31,7 @@ class Sample(NamedTuple):
         """A sample may hold more than its share of the bad rows, so trim three standard errors and two rows more."""
         if self.is_whole or not share:
             return share
-        return min(share + 3 * math.sqrt(share * (1 - share) / self.blocks.total) + 2 / self.blocks.total, _MOST_TRIM)
+        return min(share + 3 * math.sqrt(share * (1 - share) / self.blocks.total) + 2 / self.blocks.total, MOST_TRIM)
 
 
 @dataclass

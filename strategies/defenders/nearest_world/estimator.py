@@ -4,6 +4,7 @@ import math
 from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
+from joblib import effective_n_jobs
 from scipy.special import chdtri
 
 from advgame import Board, Rules, View
@@ -14,18 +15,16 @@ from ...mixture.base import RobustLoop
 from ...mixture.help import with_shared_help
 from ...mixture.loop import Fits, Method
 from ...mixture.model import Model
-from ...mixture.rows import Rows, Sample
-from ...mixture.scaling import Scaling
+from ...mixture.rows import MOST_TRIM, Rows, Sample
 from ...mixture.starts import joined
-from .medians import towards_medians
+from .election import elected
+from .medians import restore_medians
 
 _OWN_FAULTS = 0.02  # of a real table's rows are wrong with no help, and are trimmed beside eta
-_FORGERY = 1.5  # nats that one planted point can gain a model, for the weights and for each column that it frees
-_PRIOR_ROWS = 8  # the pooled covariance counts in each cluster's as this many rows, so that a few cannot make a spike
-_PRIOR_PLANTED = 0.3  # and as this share of the planted points
+_PRIOR_ROWS = 16  # the pooled covariance counts in each cluster's as this many rows, so that a few cannot make a spike
 _EQUAL = 300.0  # a pull towards equal weights that leaves them equal to within 0.3%
-_SHORTFALL = 3.0  # nats for each point that a cluster lacks of 2m, about what moving one elsewhere costs
-_TAIL = 1e-4  # of a Gaussian's points lie beyond the reach at which `distance_` counts one as changed
+_FORGERY = 2.0  # times m: the planted points' own votes, and as many again from the true points that they displace
+_TAIL = 1e-4  # of a Gaussian's points are beyond its reach: hardly any of a clean cluster's
 
 
 @with_shared_help
@@ -33,8 +32,8 @@ _TAIL = 1e-4  # of a Gaussian's points lie beyond the reach at which `distance_`
 class NearestWorld(RobustLoop):
     """Answer with the plainest world that m = eta x N changed points could have turned into this data.
 
-    Nothing that m points could have forged is believed: not a looser model, not a small cluster, and not a mean
-    that is off its median. With no spread it is top-K. docs/defenders.md explains it.
+    Each point has one vote between two fitted worlds, so m points can swing no more than 2m votes. Only rows that
+    no cluster reaches are outliers. With no spread it is top-K. docs/defenders.md explains it.
 
     Parameters
     ----------
@@ -59,11 +58,10 @@ class NearestWorld(RobustLoop):
     tol: float = 1e-3
 
     _first_steps = 10  # with fewer, one seed in a hundred misses a small cluster, and an adversary finds that seed
-    _finalists = 2
-    _subset_share = 0.3
+    _subset_share = 0.3  # they find the long, overlapping clusters of real tables, which k-means cuts across
 
     def _starts(self, rows: int) -> int:
-        return 24
+        return 24  # with half as many, some seeds miss the smallest species of hawk
 
     def check(self, board: Board, rules: Rules) -> None:
         """Raise InputError if the parameters do not fit this `board` and these `rules`."""
@@ -86,72 +84,56 @@ class NearestWorld(RobustLoop):
         labels[listed] = np.arange(len(listed))
         return labels
 
-    def _method(self, plain: Method, scaling: Scaling) -> Method:
-        return replace(plain, rule=sweep.TRIM, trim=min(self._share + _OWN_FAULTS, 0.99))
-
     def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> Rows:
         rows = self._rows(X, weights, merged)
-        method = self._method(self._plain(rows.scaling), rows.scaling)
-        model, method = self._plainest(rows, self._first_models(rows, method), method)
-        self._converge(rows, model, method if self._share else replace(method, trim=0.0))
-        model, sample = self._model, rows.sample
-        if self._share:
-            towards_medians(model, sample.z, sample.weights)
-            self._keep(rows.scaling, model, method, self._cutoff)
-        beyond = model.squares(sample.z).min(axis=1) > chdtri(sample.z.shape[1], _TAIL)
-        self.distance_ = float(sample.weights @ beyond * rows.blocks.total / sample.blocks.total)
+        free = self._free(rows)
+        world = self._world(rows, free)
+        self._note(world, 0, rows.scaling, rows.blocks.total - loop.discarded(rows.blocks, free.trim))
+        self._settle(rows, world.model, free)
         return rows
 
-    def _plainest(self, rows: Rows, starts: Model, method: Method) -> tuple[Model, Method]:
-        """Fit three models, each looser than the last, and keep the best after charging each for what it frees."""
-        sample, k, d = rows.sample, rows.k, len(rows.scaling.columns)
+    def _free(self, rows: Rows) -> Method:
+        """The world in which each cluster has a size and a shape of its own."""
         n = rows.blocks.total if rows.blocks.whole else len(rows.X)
-        models = [
-            (0.0, replace(method, shrink=math.inf, even=_EQUAL)),  # one shape and one size
-            (0.5, replace(method, shrink=1 / k)),  # any sizes, and shapes half way to their own
-            (1.0, replace(method, shrink=_PRIOR_ROWS / n + _PRIOR_PLANTED * self._share)),
-        ]
-        # Hurvich and Tsai's factor: a covariance from few more rows than columns flatters itself the more.
-        few_rows = (n / k) / max(n / k - d - 2, 1)
-        winners: list[Model] = []
-        scores = []
-        for freedom, own in models:
-            own = replace(own, trim=sample.trim(own.trim))
-            steps = min(self._first_steps, int(self.max_iter))
-            fits = loop.run(
-                sample.blocks,
-                starts.take(range(starts.starts)),
-                replace(own, hard=True),
-                steps,
-                self.tol,
-                final_cutoffs=False,
-            )
-            finalists = fits.model.take(np.argsort(-self._merit(fits, sample, own), kind="stable")[: self._finalists])
-            # A plainer model's answer is a good start for a looser one.
-            fits = loop.run(
-                sample.blocks, joined(finalists, *winners), own, int(self.max_iter), self.tol, final_cutoffs=False
-            )
-            merits = self._merit(fits, sample, own)
-            winners.append(fits.model.take([merits.argmax()]))
-            forged = _FORGERY * self._share * (1 + freedom * d)
-            by_chance = few_rows * (k - 1) * (1 + freedom * d * (d + 1) / 2) / n  # Akaike's charge
-            scores.append(merits.max() - (forged + by_chance if freedom else 0.0))
-        best = int(np.argmax(scores))
-        return winners[best], models[best][1]
+        trim = min(self._share + _OWN_FAULTS, MOST_TRIM)
+        return replace(self._plain(rows.scaling), rule=sweep.TRIM, trim=trim, shrink=_PRIOR_ROWS / n)
 
-    def _merit(self, fits: Fits, sample: Sample, method: Method) -> Floats:
-        """Each start's trimmed log likelihood for a point, less a charge for clusters of under 2m points.
+    def _world(self, rows: Rows, free: Method) -> Fits:
+        """The world of one size and one shape, unless the free one wins by more than m points could forge."""
+        starts, sample = self._first_models(rows, free), rows.sample
+        plain = self._best_of(starts, sample, replace(free, shrink=math.inf, even=_EQUAL))
+        worlds = [plain, self._best_of(joined(starts, plain.model), sample, free)]
+        doubts = np.array([0, _FORGERY * self._share])
+        return worlds[elected(worlds, sample, self._share, doubts)]
 
-        A world with such a cluster cannot be defended anyway, so nothing is lost by doubting it.
+    def _best_of(self, starts: Model, sample: Sample, method: Method) -> Fits:
+        """Give each start a few steps, hold an election, and let the winner converge."""
+        method = replace(method, trim=sample.trim(method.trim))
+        # Hard assignments need no exp, and a bound on eigenvalues would cost more than the rest of a step.
+        quick = replace(method, hard=True, ratio=math.inf)
+        steps = min(self._first_steps, int(self.max_iter))
+        race = loop.run(sample.blocks, starts.take(range(starts.starts)), quick, steps, self.tol)
+        winner = race.model.take([elected([race], sample, self._share)])
+        return loop.run(sample.blocks, winner, method, int(self.max_iter), self.tol)
+
+    def _settle(self, rows: Rows, model: Model, free: Method) -> None:
+        """Give each cluster the size, shape and centre of all the rows that it reaches.
+
+        To go on trimming its own tails would cost precision. One step is enough, and more could drift to a
+        world that lost the election.
         """
-        shares = _held(fits.model, sample) if method.even else fits.model.weights
-        lacking = np.maximum(2 * self._share - shares * (1 - method.trim), 0).sum(axis=1)
-        return np.asarray(fits.objective * (1 - method.trim) - _SHORTFALL * lacking)
+        is_beyond = model.squares(rows.scaling.inside(rows.X)).min(axis=1) > _reach(model)
+        beyond = float(np.average(is_beyond, weights=rows.weights))
+        self.distance_ = beyond * rows.blocks.total
+        method = replace(free, trim=min(beyond, free.trim))
+        step = loop.run(rows.blocks, model, method, 1, self.tol, effective_n_jobs(self.n_jobs))
+        if self._share:
+            restore_medians(model, rows.sample.z, rows.sample.weights, _reach(model))
+        # A new row that no cluster reaches is an outlier, even if the fit had none.
+        edge = model.heights().min() - _reach(model) / 2
+        self._keep(rows.scaling, model, method, max(self._bar(step, 0), float(edge)))
 
 
-def _held(model: Model, sample: Sample) -> Floats:
-    """The share of the sample that is nearest to each mean, for starts whose components have one shape."""
-    whiteners, k = model.whiteners[:, 0], model.means.shape[1]
-    means = np.einsum("sij,skj->ski", whiteners, model.means)
-    nearness = np.einsum("ski,sij->skj", means, whiteners) @ sample.z.T - 0.5 * (means**2).sum(axis=2)[:, :, None]
-    return np.array([np.bincount(own, sample.weights, k) for own in nearness.argmax(axis=1)]) / sample.blocks.total
+def _reach(model: Model) -> float:
+    """The squared Mahalanobis distance beyond which a point is not a cluster's."""
+    return float(chdtri(model.means.shape[2], _TAIL))
