@@ -39,8 +39,7 @@ class Geometry:
         """R and its inverse, where z @ R has cluster k's shape, thinnest axis first. No axis is empty."""
         if k not in self._roots:
             values, vectors = np.linalg.eigh(self._covariances[k] / np.outer(self.span, self.span))
-            # An axis's sign is arbitrary, and must not depend on rounding.
-            vectors *= np.sign(np.sqrt(np.arange(2, self.d + 2)) @ vectors + 1e-300)
+            vectors = _signed(vectors)
             sigmas = np.sqrt(np.where(values > 1e-14 * values[-1], values, max(values[-1], 0) or 1e-4))
             root = sigmas[:, None] * vectors.T * self.span
             self._roots[k] = root, vectors / sigmas / self.span[:, None]
@@ -53,6 +52,15 @@ class Geometry:
             order = np.argsort(lengths.astype(np.float32), kind="stable")
             self._neighbours[k] = order[order != k]
         return self._neighbours[k]
+
+    def blind_spot(self, k: int) -> Floats:
+        """The direction, in cluster k's whitened coordinates, in which the pooled shape is widest.
+
+        A point that lies that way looks ordinary to a defender that shares shapes, and yet is far from the cluster.
+        """
+        whiten = self.root(k)[1]
+        pooled = np.average(self._covariances, axis=0, weights=self.sizes)
+        return _signed(np.linalg.eigh(whiten.T @ pooled @ whiten)[1])[:, -1]
 
     def outward(self, k: int) -> Floats:
         """A direction from cluster k, away from the others."""
@@ -117,6 +125,11 @@ class Geometry:
         rows = np.repeat(np.arange(len(counts)), pieces)
         rank = np.arange(len(rows)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
         return rows, counts[rows] // pieces[rows] + (rank < counts[rows] % pieces[rows])
+
+
+def _signed(axes: Floats) -> Floats:
+    """An axis's sign is arbitrary, and must not depend on rounding."""
+    return np.asarray(axes * np.sign(np.sqrt(np.arange(2, len(axes) + 2)) @ axes + 1e-300))
 
 
 def new_entries(amount: int) -> Ints:

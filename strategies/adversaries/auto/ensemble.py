@@ -22,7 +22,7 @@ _CHOICES: tuple[tuple[str, tuple[Any, ...]], ...] = (
     ("shape", SHAPES),
     ("host", (0, 1, 2, -1)),
     ("donor", (0, 0, 1, -1)),
-    ("aim", ("out", "in", "thin", "long", "any")),
+    ("aim", ("out", "in", "thin", "long", "blind", "any")),
 )
 
 
@@ -47,6 +47,8 @@ def _members() -> Iterator[tuple[str, tuple[Step, ...]]]:
         yield "spike", (Step(take="core", distance=distance, width=0.1),)
         yield "shifted copy", (Step(take="slab", distance=distance, length=0.3),)
         yield "flank", (Step(distance=distance, width=0.5, host=1),)
+    for distance in (7, -7, 10, -10):
+        yield "blind spot", (Step(take="core", distance=distance, width=0, aim="blind"),)
     for distance, length in ((2.2, 1.0), (2.6, 2.0), (3.5, 3.0)):
         yield "stretch", (Step("stretch", "core", distance=distance, length=length),)
         yield "stretch", (Step("fill", "slab", distance=distance, length=length),)

@@ -20,7 +20,8 @@ class Step:
     """One use of part of the budget. Lengths are in the host cluster's standard deviations.
 
     `donor` and `host` count from the victim: 0 is the victim, 1 its nearest neighbour, and -1 the largest
-    cluster. `aim` is "out", "in" (at the nearest neighbour), "thin", "long" or "any", bent by `turn`.
+    cluster. `aim` is "out", "in" (at the nearest neighbour), "thin", "long", "blind" (where the pooled shape is
+    widest against the host's own) or "any", bent by `turn`.
     """
 
     shape: str = "blob"
@@ -88,6 +89,8 @@ def _direction(geometry: Geometry, step: Step, cluster: int) -> Floats:
     whiten = geometry.root(cluster)[1]
     if step.aim in ("thin", "long"):
         aim = np.eye(geometry.d)[0 if step.aim == "thin" else -1]
+    elif step.aim == "blind":
+        aim = geometry.blind_spot(cluster)
     elif step.aim == "any":
         aim = np.zeros(geometry.d)
     elif step.aim == "in":
