@@ -11,7 +11,7 @@ from typing import Any
 from measure import head, main, row, seconds  # isort: split
 
 from family import REPORTED, THREE, board_of, member
-from real import HELD_OUT, TUNING, real_board
+from real import ALSO_SEEN, HELD_OUT, TUNING, real_board
 
 import advgame
 from advgame.players.registry import Registry
@@ -80,6 +80,14 @@ def real_boards() -> None:
     _against_em({name: real_board(name) for name in TUNING})
 
 
+def gaussian_boards() -> None:
+    _against_em({name: board_of(data) for name, data in THREE.items()})
+
+
+def also_seen() -> None:
+    _against_em({name: real_board(name) for name in ALSO_SEEN})
+
+
 def held_out() -> None:
     _against_em({name: real_board(name) for name in HELD_OUT})
 
@@ -131,6 +139,8 @@ def clean_error() -> None:
 if __name__ == "__main__":
     main(
         real_boards,
+        gaussian_boards,
+        also_seen,
         held_out,
         leaderboard,
         r_peers,

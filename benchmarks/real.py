@@ -26,6 +26,13 @@ ALSO_SEEN = {
     "diabetes": ("heplots", "Diabetes", "glufast glutest instest sspg", "group"),
     "possums": ("DAAG", "possum", "hdlngth taill footlgth earconch", "Pop"),
     "blue jays": ("Stat2Data", "BlueJays", "BillDepth BillLength Head Mass", "KnownSex"),
+    "body weights": ("carData", "Davis", "weight height", "sex"),
+    "students": ("MASS", "survey", "Height Wr.Hnd", "Sex"),
+    "towns": ("HSAUR", "water", "mortality hardness", "location"),
+    "heights": ("mosaicData", "Galton", "height father mother", "sex"),
+    "Pima": ("MASS", "Pima.te", "glu bmi age", "type"),
+    "drives": ("ggplot2", "mpg", "displ hwy cty", "drv"),
+    "cars": ("ISLR", "Auto", "mpg displacement weight horsepower", "origin"),
 }
 # Chosen by their descriptions before `nearest-world` was designed, and played only once it was finished.
 HELD_OUT = {

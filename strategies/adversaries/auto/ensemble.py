@@ -49,6 +49,8 @@ def _members() -> Iterator[tuple[str, tuple[Step, ...]]]:
         yield "flank", (Step(distance=distance, width=0.5, host=1),)
     for distance in (7, -7, 10, -10):
         yield "blind spot", (Step(take="core", distance=distance, width=0, aim="blind"),)
+    for distance in (2.8, -2.8):
+        yield "split", (Step(take="core", distance=distance, width=0.3, aim="long", host=-1),)
     for distance, length in ((2.2, 1.0), (2.6, 2.0), (3.5, 3.0)):
         yield "stretch", (Step("stretch", "core", distance=distance, length=length),)
         yield "stretch", (Step("fill", "slab", distance=distance, length=length),)

@@ -1,7 +1,7 @@
 """For `nearest-world`: a mean that planted points have dragged goes back to its cluster's median.
 
-Distances are in the shape of the other clusters. In a cluster's own shape, which the planted points have
-stretched, they would look ordinary.
+Planted points can stretch a cluster, and in that shape they would look ordinary. So distances are in the shape of
+the other clusters, except where the cluster is thinner than they are.
 """
 
 import math
@@ -26,19 +26,32 @@ def restore_medians(model: Model, z: Floats, weights: Floats, reach: float) -> N
 
     Trimmed points count too, up to the squared distance `reach`, since trimming may have taken the true ones.
     """
-    squares, d = model.squares(z), z.shape[1]
+    squares = model.squares(z)
     owners = (model.heights()[0] - 0.5 * squares).argmax(axis=1)
     shapes = model.weights[0][:, None, None] * model.covariances[0]
     for k, mean in enumerate(model.means[0]):
         mine = (owners == k) & (squares[:, k] < reach)
         if not mine.any():
             continue
-        others = np.delete(shapes, k, axis=0).sum(axis=0)
-        root = np.linalg.cholesky(others + _TINY * (1 + others.trace()) * np.eye(d))
-        y = (z[mine] - mean) @ np.linalg.inv(root).T
-        median = _along_longest_axis(_spatial_median(y, weights[mine]), y, weights[mine])
+        offsets = z[mine] - mean
+        root = _axes(offsets, weights[mine], np.delete(shapes, k, axis=0).sum(axis=0))
+        y = offsets @ np.linalg.inv(root).T
+        median = _spatial_median(y, weights[mine])
+        # Planted points stretch a cluster where they pull, and along one line the plain median gives way least.
+        median[-1] = _quantile(y[:, -1], weights[mine], 0.5)
         if _is_off(median, y, weights[mine]):
             mean += root @ median
+
+
+def _axes(points: Floats, weights: Floats, others: Floats) -> Floats:
+    """The unit steps to measure a cluster in, as columns. The last is where it is longest against the `others`."""
+    d = len(others)
+    root = np.linalg.cholesky(others + _TINY * (1 + others.trace()) * np.eye(d))
+    y = (points - np.average(points, axis=0, weights=weights)) @ np.linalg.inv(root).T
+    variances, axes = np.linalg.eigh((y.T * weights) @ y)
+    variances = variances.clip(_TINY * (1 + variances[-1]))
+    thinness = np.minimum(variances / variances[(d - 1) // 2], 1)
+    return np.asarray(root @ axes * np.sqrt(thinness))
 
 
 def _spatial_median(y: Floats, weights: Floats) -> Floats:
@@ -49,13 +62,6 @@ def _spatial_median(y: Floats, weights: Floats) -> Floats:
         pulls = weights / np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), near)
         point = pulls @ y / pulls.sum()
     return point
-
-
-def _along_longest_axis(point: Floats, y: Floats, weights: Floats) -> Floats:
-    """Planted points stretch a cluster where they pull, and along one line the plain median gives way least."""
-    offsets = y - weights @ y / weights.sum()
-    axis = np.linalg.eigh((offsets.T * weights) @ offsets)[1][:, -1]
-    return np.asarray(point + axis * _quantile((y - point) @ axis, weights, 0.5))
 
 
 def _is_off(median: Floats, y: Floats, weights: Floats) -> bool:
