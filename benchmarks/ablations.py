@@ -1,4 +1,4 @@
-"""What each part of `nearest-world` is worth: its shares with that part taken out. It takes a quarter of an hour."""
+"""What each part of `nearest-world` is worth: its shares with that part taken out. It takes some minutes."""
 
 import statistics
 from contextlib import nullcontext
@@ -23,16 +23,10 @@ def _likelihoods(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return np.subtract.outer(scores @ shares, scores @ shares)
 
 
-def _all_vote(batches: list, points: int) -> np.ndarray:
-    return np.concatenate([fits.scores.reshape(fits.model.starts, -1)[:, :points] for fits in batches])
-
-
 WITHOUT = {
     "nothing": nullcontext(),
     "the bound on a vote": patch.object(election, "_leads", _likelihoods),
-    "abstention": patch.object(election, "_scores", _all_vote),
     "the plain world": patch.object(estimator, "_FORGERY", -1e6),
-    "the least size": patch.object(election, "_LEAST_SIZE", 0),
     "the 2% beside eta": patch.object(estimator, "_OWN_FAULTS", 1e-9),
     "the medians": patch.object(estimator, "restore_medians", lambda *arguments: None),
 }
