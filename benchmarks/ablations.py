@@ -12,20 +12,21 @@ from real import TUNING, real_board
 
 import advgame
 from advgame.strategies import Auto
-from advgame.strategies.defenders.nearest_world import election, estimator
+from advgame.strategies.defenders.nearest_world import estimator
 
 EFFORT = 400
 # Clusters that overlap much, where a spike can pass for one of them.
 OVERLAPPING = ("blue jays", "students")
 
 
-def _likelihoods(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    return np.subtract.outer(scores @ shares, scores @ shares)
+def _likeliest(batches: list, sample: object, doubts: np.ndarray | float = 0.0) -> int:
+    """The world with the best trimmed likelihood, where a doubted point costs two nats in place of two votes."""
+    return int((np.concatenate([fits.objective for fits in batches]) - 2 * doubts).argmax())
 
 
 WITHOUT = {
     "nothing": nullcontext(),
-    "the bound on a vote": patch.object(election, "_leads", _likelihoods),
+    "the election": patch.object(estimator, "elected", _likeliest),
     "the plain world": patch.object(estimator, "_FORGERY", -1e6),
     "the 2% beside eta": patch.object(estimator, "_OWN_FAULTS", 1e-9),
     "the medians": patch.object(estimator, "restore_medians", lambda *arguments: None),
