@@ -1,4 +1,4 @@
-"""What each part of `nearest-world` is worth: its shares with that part taken out. It takes some minutes."""
+"""What each part of `nearest-world` is worth: its shares with that part taken out. It takes a quarter of an hour."""
 
 import statistics
 from contextlib import nullcontext
@@ -12,22 +12,28 @@ from real import TUNING, real_board
 
 import advgame
 from advgame.strategies import Auto
-from advgame.strategies.defenders.nearest_world import estimator
+from advgame.strategies.defenders.nearest_world import election, estimator
 
 EFFORT = 400
 # Clusters that overlap much, where a spike can pass for one of them.
 OVERLAPPING = ("blue jays", "students")
 
 
-def _likeliest(batches: list, sample: object, doubts: np.ndarray | float = 0.0) -> int:
-    """The world with the best trimmed likelihood, where a doubted point costs two nats in place of two votes."""
-    return int((np.concatenate([fits.objective for fits in batches]) - 2 * doubts).argmax())
+def _likelihoods(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """A point's whole log ratio counts, unless it abstains."""
+    return np.subtract.outer(scores @ shares, scores @ shares)
+
+
+def _all_vote(batches: list, points: int) -> np.ndarray:
+    return np.concatenate([fits.scores.reshape(fits.model.starts, -1)[:, :points] for fits in batches])
 
 
 WITHOUT = {
     "nothing": nullcontext(),
-    "the election": patch.object(estimator, "elected", _likeliest),
+    "the bound on a vote": patch.object(election, "_leads", _likelihoods),
+    "abstention": patch.object(election, "_scores", _all_vote),
     "the plain world": patch.object(estimator, "_FORGERY", -1e6),
+    "the least size": patch.object(election, "_LEAST_SIZE", 0),
     "the 2% beside eta": patch.object(estimator, "_OWN_FAULTS", 1e-9),
     "the medians": patch.object(estimator, "restore_medians", lambda *arguments: None),
 }

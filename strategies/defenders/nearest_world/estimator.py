@@ -104,7 +104,7 @@ class NearestWorld(RobustLoop):
         plain = self._best_of(starts, sample, replace(free, shrink=math.inf, even=_EQUAL))
         worlds = [plain, self._best_of(joined(starts, plain.model), sample, free)]
         doubts = np.array([0, _FORGERY * self._share])
-        return worlds[elected(worlds, sample, doubts)]
+        return worlds[elected(worlds, sample, self._share, doubts)]
 
     def _best_of(self, starts: Model, sample: Sample, method: Method) -> Fits:
         """Give each start a few steps, hold an election, and let the winner converge."""
@@ -113,7 +113,7 @@ class NearestWorld(RobustLoop):
         quick = replace(method, hard=True, ratio=math.inf)
         steps = min(self._first_steps, int(self.max_iter))
         race = loop.run(sample.blocks, starts.take(range(starts.starts)), quick, steps, self.tol)
-        winner = race.model.take([elected([race], sample)])
+        winner = race.model.take([elected([race], sample, self._share)])
         return loop.run(sample.blocks, winner, method, int(self.max_iter), self.tol)
 
     def _settle(self, rows: Rows, model: Model, free: Method) -> None:
