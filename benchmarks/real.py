@@ -34,7 +34,7 @@ ALSO_SEEN = {
     "drives": ("ggplot2", "mpg", "displ hwy cty", "drv"),
     "cars": ("ISLR", "Auto", "mpg displacement weight horsepower", "origin"),
 }
-# Chosen by their descriptions before `nearest-world` was designed, and played only once it was finished.
+# Chosen by their descriptions before `nearest-world` was designed, and no part of it was tuned to them.
 HELD_OUT = {
     "bodies": ("openintro", "bdims", "sho_gi wai_gi hip_gi hgt", "sex"),
     "leaves": ("DAAG", "leafshape", "logwid logpet loglen", "arch"),
