@@ -7,7 +7,7 @@ from measure import head, main, row  # isort: split
 import numpy as np
 from numpy.typing import NDArray
 from r_peers import ask
-from real import HELD_OUT, TUNING, table
+from real import ALSO_SEEN, TUNING, table
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import advgame
 from advgame.strategies import TCLUST
 
-TEN = [*TUNING, *HELD_OUT][:10]
+TEN = [*TUNING, *ALSO_SEEN][:10]
 
 
 def loses_a_cluster(before: NDArray, after: NDArray) -> bool:
