@@ -20,21 +20,12 @@ if TYPE_CHECKING:
     from .auditing.audit import audit, compare
     from .auditing.curves import Curves, likelihood_curves
     from .auditing.outcome import Audit
+    from .game.adversary import Adversary, Searcher
     from .game.board import Board
+    from .game.game import Game
     from .game.goal import Goal
     from .game.move import Move
-    from .game.protocols import (
-        Adversary,
-        Defender,
-        Deterministic,
-        Labeller,
-        Searcher,
-        Seeded,
-        Selective,
-        Solvable,
-        View,
-    )
-    from .game.referee import Game
+    from .game.protocols import Defender, Deterministic, Labeller, Seeded, Selective, Solvable, View
     from .game.round import Round
     from .game.rules import Rules
     from .running import run
@@ -51,21 +42,12 @@ _HOMES = {
     "auditing.audit": ("audit", "compare"),
     "auditing.curves": ("Curves", "likelihood_curves"),
     "auditing.outcome": ("Audit",),
+    "game.adversary": ("Adversary", "Searcher"),
     "game.board": ("Board",),
     "game.goal": ("Goal",),
     "game.move": ("Move",),
-    "game.protocols": (
-        "Adversary",
-        "Defender",
-        "Deterministic",
-        "Labeller",
-        "Searcher",
-        "Seeded",
-        "Selective",
-        "Solvable",
-        "View",
-    ),
-    "game.referee": ("Game",),
+    "game.protocols": ("Defender", "Deterministic", "Labeller", "Seeded", "Selective", "Solvable", "View"),
+    "game.game": ("Game",),
     "game.round": ("Round",),
     "game.rules": ("Rules",),
     "running": ("run",),

@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import pkgutil
+import re
 import shutil
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -95,7 +96,8 @@ def test_a_class_is_still_found_by_its_old_module():
 def test_the_reference_lists_every_public_name_and_flag():
     manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
     words = {line.partition("(")[0].replace(" ", ".").rpartition(".")[2] for line in surface()}
-    assert sorted(word for word in words if word not in manual) == []
+    as_code = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
+    assert sorted(words - as_code) == []
 
 
 def test_a_format_1_scenario_plays_as_it_did():

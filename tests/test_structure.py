@@ -5,6 +5,7 @@ import doctest
 import inspect
 import re
 
+import networkx as nx
 import pytest
 
 import advgame
@@ -24,6 +25,25 @@ def private(name):
     return name.startswith("_") and not name.startswith("__") and name not in THEIRS
 
 
+def headings(text):
+    """The names that a docstring describes under a heading such as `a, b : int`."""
+    lines = re.findall(r"(?m)^\**(\w+(?:, \w+)*)(?: : .*)?$", text)
+    return {name for line in lines for name in line.split(", ")}
+
+
+def imports(path):
+    """The project's files that this one imports, even inside a function."""
+    for node in nodes(path, ast.ImportFrom):
+        if node.level:
+            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            yield from (own.with_suffix(".py") for own in (base, *(base / alias.name for alias in node.names)))
+
+
+def test_no_module_imports_another_that_imports_it():
+    graph = nx.DiGraph((path, other) for path in SOURCES for other in imports(path) if other in SOURCES)
+    assert [[path.name for path in cycle] for cycle in nx.simple_cycles(graph)] == []
+
+
 def test_strategies_import_only_public_names():
     offered = {"advgame": advgame.__all__, "advgame.toolkit": advgame.toolkit.__all__}
     for path in (ROOT / "strategies").rglob("*.py"):
@@ -33,10 +53,10 @@ def test_strategies_import_only_public_names():
                 assert {alias.name for alias in node.names} <= set(offered.get(node.module, ())), path
 
 
-def test_no_private_name_crosses_a_folder():
+def test_no_private_name_crosses_a_file():
     defined = {}
     for path in SOURCES:
-        names = defined.setdefault(path.parent, set())
+        names = defined.setdefault(path, set())
         names |= {node.name for node in nodes(path, ast.FunctionDef)}
         names |= {node.id for node in nodes(path, ast.Name) if isinstance(node.ctx, ast.Store)}
         names |= {node.attr for node in nodes(path, ast.Attribute) if isinstance(node.ctx, ast.Store)}
@@ -45,7 +65,7 @@ def test_no_private_name_crosses_a_folder():
         # A subclass may use the hooks of its own base class.
         used = [node.attr for node in nodes(path, ast.Attribute) if ast.unparse(node.value) not in ("self", "super()")]
         assert not [name for name in imported if private(name)], path
-        assert not [name for name in used if private(name) and name not in defined[path.parent]], path
+        assert not [name for name in used if private(name) and name not in defined[path]], path
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -56,7 +76,7 @@ def test_help_names_every_parameter_and_its_example_runs(name):
     wanted = [] if is_interface else [*inspect.signature(member).parameters]
     if "rules" in wanted and inspect.isfunction(member):
         wanted += inspect.signature(advgame.Rules).parameters
-    described = " ".join(re.findall(r"(?m)^[\w*].*", text + (inspect.getdoc(advgame.Break) if name == "Audit" else "")))
+    described = headings(text) | (headings(inspect.getdoc(advgame.Break)) if name == "Audit" else set())
     assert [word for word in wanted if word != "rules" and not private(word) and word not in described] == []
     assert "Examples\n---" in text and (inspect.isclass(member) or "Returns\n---" in text)
     runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
@@ -69,4 +89,6 @@ def test_every_public_method_has_help(name):
     for key, method in inspect.getmembers(PUBLIC[name], inspect.isfunction):
         if not key.startswith(("_", "set_")) and method.__module__.startswith("advgame"):
             parameters = [word for word in inspect.signature(method).parameters if word != "self"]
-            assert [word for word in parameters if word not in inspect.getdoc(method)] == [], key
+            text = inspect.getdoc(method)
+            described = headings(text) | set(re.findall(r"`(\w+)`", text))
+            assert [word for word in parameters if word not in described] == [], key

@@ -1,7 +1,6 @@
 """Pages, replays and messages claim only what was played."""
 
 import json
-import multiprocessing
 import os
 import subprocess
 import warnings
@@ -9,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import advgame
@@ -73,9 +73,9 @@ def test_a_resumed_run_mends_or_names_an_emptied_file(cli, name):
 def test_a_run_leaves_nothing_behind_in_the_caller():
     scenario = {"trials": 4, "data": {"counts": [5, 3]}}
     advgame.run(scenario)
-    filters, children = list(warnings.filters), multiprocessing.active_children()
+    filters, children = list(warnings.filters), psutil.Process().children(recursive=True)
     advgame.run(scenario, workers=2)
-    assert (warnings.filters, multiprocessing.active_children()) == (filters, children)
+    assert (warnings.filters, psutil.Process().children(recursive=True)) == (filters, children)
 
 
 def test_it_runs_without_the_compiler():

@@ -7,22 +7,21 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from ..game.evidence import cut_short, hired
+from ..game.fresh_seeds import FRESH_SEEDS
 from ..game.goal import Target
-from ..game.helpers import Helpers
-from ..game.referee import FRESH_SEEDS
 from ..game.rules import RULES_DOC, RuleKeywords, Rules, rules_from
+from ..players.adapting import DefenderLike
 from ..players.clusterer import with_clusters
 from ..players.registry import Registry
-from ..players.seating import DefenderLike
 from ..players.specs import label_of
 from ..search.breaks import INTERRUPTED, Break
+from ..search.evidence import cut_short, why_cut_short
 from ..search.progress import shown
 from ..support import limits
 from ..support.docstrings import documented
 from ..support.errors import positive, whole
 from ..support.words import distinct
-from .outcome import Audit
+from .outcome import Audit, Origin, origin
 from .profile import Profile, with_break
 from .search import Effort, attack, concluded, reseeding_rate, witness
 from .subject import Subject, subject_of
@@ -81,8 +80,7 @@ def audit(
     (1, 'stability')
     """
     own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
-    with hired(spend.workers) as helpers:
-        return audited(subject_of(clusterer, X, labels, seed, own), own, keep, spend, helpers)
+    return audited(subject_of(clusterer, X, labels, seed, own), own, keep, spend)
 
 
 @documented(table=_TABLE_DOC, rules=RULES_DOC)
@@ -133,11 +131,10 @@ def compare(
     own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
     subjects = [replace(subject_of(one, X, labels, seed, own), name=str(name)) for name, one in clusterers.items()]
     audits = []
-    with hired(spend.workers) as helpers:
-        for subject in subjects:
-            audits.append(audited(subject, own, None, spend, helpers))
-            if was_interrupted(audits[-1]):
-                break
+    for subject in subjects:
+        audits.append(audited(subject, own, None, spend))
+        if was_interrupted(audits[-1]):
+            break
     return side_by_side(audits)
 
 
@@ -162,22 +159,20 @@ def audited(
     rules: Rules,
     keep: int | None,
     effort: Effort,
-    helpers: Helpers | None,
     profile: Profile | None = None,
 ) -> Audit:
     """The headline's search. It starts from the profile's breaks if there is one, so that it is never above them."""
     board = subject.board
     game = subject.game(rules, board.clusters if keep is None else whole("keep", keep, 1, board.clusters))
     goal = game.goals[0]
-    with shown(game, helpers):
+    with shown(game):
         reseeding = None if goal.met(game.clean) else reseeding_rate(game)
-    known = (
-        [] if profile is None else [cell.round for column in profile.cells.values() for cell in column if cell.round]
-    )
+    cells = [cell for column in profile.cells.values() for cell in column] if profile else []
+    known = [cell.round for cell in cells if cell.round]
     known = sorted((played for played in known if played.budget and goal.met(played)), key=lambda played: played.budget)
     if profile and profile.cut_short == INTERRUPTED:  # its breaks are all that there is time for
         cut_short(game, INTERRUPTED)
-    (evidence,) = attack(game, replace(effort, fits=max(effort.fits - _OWN_FITS, 1)), helpers, "", known)
+    (evidence,) = attack(game, replace(effort, fits=max(effort.fits - _OWN_FITS, 1)), "", known)
     found = concluded(subject, game, goal, evidence)
     played, move = found.round, found.round.move if found.round else None
     inherited = {item.name: getattr(found, item.name) for item in fields(Break)}
@@ -191,15 +186,8 @@ def audited(
         inherited["summary"] = f"With no attack, a new seed alone loses a cluster, on {times}. {found.summary}"
     if profile and played and found.budget and not found.cut_short:
         profile = with_break(profile, rules, played)
-    if evidence.lucky and not played:
-        inherited["summary"] = inherited["summary"].replace("; that proves", " on half of the fresh seeds; that proves")
-    weakest = None
-    if played:
-        weakest = (
-            goal.name
-            if isinstance(goal, Target)
-            else board.name(int(np.where(played.alive, -1, played.strain).argmax()))
-        )
+    weakest = board.name(int(np.where(played.alive, -1, played.strain).argmax())) if played else None
+    weakest = goal.name if played and isinstance(goal, Target) else weakest
     taken: Any = [] if move is None or move.rows is None else move.rows[move.counts > 0]
     written = board.points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
     return Audit(
@@ -214,9 +202,7 @@ def audited(
         reseeding=reseeding,
         lucky=witness(subject, game, evidence.lucky, goal),
         crash=witness(subject, game, evidence.crash, goal),
-        _subject=subject,
-        _rules=rules,
-        _effort=effort,
+        _origin=Origin(subject, rules, effort, why_cut_short(game) == INTERRUPTED),
         _profiles=[profile] if profile else [],
     )
 
@@ -227,8 +213,8 @@ def _about_the_rules(rules: Rules) -> list[str]:
     return []
 
 
-def was_interrupted(found: Break) -> bool:
-    return any(warning.endswith(INTERRUPTED) for warning in found.warnings)
+def was_interrupted(found: Audit) -> bool:
+    return origin(found).interrupted
 
 
 def side_by_side(audits: list[Audit]) -> pd.DataFrame:
@@ -244,4 +230,4 @@ def side_by_side(audits: list[Audit]) -> pd.DataFrame:
         "cut_short": [found.cut_short for found in audits],
         "audit": pd.Series(audits, dtype=object).to_numpy(),
     }
-    return pd.DataFrame(columns, pd.Index([found._subject.name for found in audits], name="clusterer"))
+    return pd.DataFrame(columns, pd.Index([origin(found).subject.name for found in audits], name="clusterer"))

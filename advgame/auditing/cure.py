@@ -4,9 +4,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from ..game.move import Move
 from ..game.rules import Rules
+from ..players.certified import VotingClusterer
 from ..players.clusterer import Clusterer, as_groups
 from ..players.registry import Registry
-from ..players.voting import VotingClusterer
 from ..support.errors import InputError
 from ..support.words import VERBS, count
 from .subject import Subject

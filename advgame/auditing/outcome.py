@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from ..game.board import Board
-from ..game.evidence import hired
 from ..game.move import Move, apply_in_order, untouched
 from ..game.rules import Rules
 from ..game.scoring.members import overlaps
@@ -19,6 +19,7 @@ from ..search.witness import Witness
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError
 from ..support.words import count, listing
+from .documents import AuditRow, Flow, OtherBreak
 from .profile import Profile, profile_of
 from .search import Effort
 from .subject import Subject
@@ -27,6 +28,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _ROUTES = 3  # between clusters, that one sentence can hold
+
+
+class Origin(NamedTuple):
+    subject: Subject
+    rules: Rules
+    effort: Effort
+    interrupted: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,9 +85,7 @@ class Audit(Break):
     reseeding: float | None
     lucky: Witness | None
     crash: Witness | None
-    _subject: Subject
-    _rules: Rules
-    _effort: Effort
+    _origin: Origin
     _profiles: list[Profile] = field(default_factory=list)
 
     def __repr__(self) -> str:
@@ -95,7 +101,7 @@ class Audit(Break):
     @property
     def changes(self) -> pd.DataFrame:
         """The rows to write, in the table's own columns and dtypes. Deleted rows have no columns."""
-        move, codec = self._move, self._subject.codec
+        move, codec = self._move, self._origin.subject.codec
         if move.points is None or not move.cost:
             return pd.DataFrame(index=self.rows) if self.rows else codec.frame(self.board.points[:0], range(0))
         index = codec.index_after(move)[-move.cost :] if move.rows is None else codec.index[move.rows[move.counts > 0]]
@@ -104,7 +110,7 @@ class Audit(Break):
     @property
     def corrupted(self) -> Any:
         """The table after the move: the same type, columns, dtypes and order, with added rows last."""
-        return self._subject.codec.table(apply_in_order(self.board, self._move).points, self._move)
+        return self._origin.subject.codec.table(apply_in_order(self.board, self._move).points, self._move)
 
     @cached_property
     def _after(self) -> tuple[Ints, Ints, list[Any]]:
@@ -115,7 +121,7 @@ class Audit(Break):
         before = np.where(numbered < 0, -1, np.searchsorted(used[used >= 0], numbered))
         if not (self.round and self.budget):
             return before, before, [*names, -1]
-        after, left = self._subject.groups_after(self._move, self.round.eta), untouched(self.board, self._move)
+        after, left = self._origin.subject.groups_after(self._move, self.round.eta), untouched(self.board, self._move)
         shared = overlaps(before, after, (len(names), max(int(after.max()), 0) + 1), left)[1:, 1:]
         heirs = {group: cluster for cluster, group in zip(*linear_sum_assignment(-shared)) if shared[cluster, group]}
         strangers = [group for group in np.flatnonzero(shared.any(axis=0)) if group not in heirs]
@@ -135,7 +141,9 @@ class Audit(Break):
         """
         before, after, names = self._after
         rows, named = np.flatnonzero(before != after), np.array(names, dtype=object)
-        moved = pd.DataFrame({"from": named[before[rows]], "to": named[after[rows]]}, self._subject.codec.index[rows])
+        moved = pd.DataFrame(
+            {"from": named[before[rows]], "to": named[after[rows]]}, self._origin.subject.codec.index[rows]
+        )
         return moved.infer_objects()
 
     @property
@@ -147,7 +155,11 @@ class Audit(Break):
     def _cure(self) -> str | None:
         from .cure import cure_for
 
-        return None if self.cut_short or not self.budget else cure_for(self._subject, self._rules, self.budget)
+        return (
+            None
+            if self.cut_short or not self.budget
+            else cure_for(self._origin.subject, self._origin.rules, self.budget)
+        )
 
     def profile(self) -> pd.DataFrame:
         """Search for each cluster's own budgets. It takes four searches, once.
@@ -160,9 +172,8 @@ class Audit(Break):
             similarity under resampling. For a cell's witness, audit again with that `target`.
         """
         if not self._profiles or self._profiles[0].cut_short:
-            with hired(self._effort.workers) as helpers:
-                known = [self.round] if self.round and self.budget else []
-                self._profiles[:] = [profile_of(self._subject, self._rules, self._effort, helpers, known)]
+            known = [self.round] if self.round and self.budget else []
+            self._profiles[:] = [profile_of(self._origin.subject, self._origin.rules, self._origin.effort, known)]
         return self._profiles[0].frame()
 
     def plot(self) -> "Figure":
@@ -171,7 +182,7 @@ class Audit(Break):
 
         if self.witness is None or self.round is None:
             raise InputError("no break was found, so there is nothing to plot; raise effort")
-        if self._rules.survival == "centre":
+        if self._origin.rules.survival == "centre":
             return before_and_after(self.witness, self.round.centres)
         before, after, names = self._after
         if not self.budget:  # the picture of why it misses the labels
@@ -208,7 +219,7 @@ def details(found: Audit) -> list[str]:
         lines.append(
             f"{count(found.crash.budget, 'point')} can make the clusterer fail, which is not counted as a break."
         )
-    defender = found._subject.defender
+    defender = origin(found).subject.defender
     if isinstance(defender, Clusterer) and (unseeded := defender.unseeded()):
         lines.append(f"The audit set {listing(unseeded)} to {found.seed}; do the same to see this fit.")
     if found.cure:
@@ -221,3 +232,36 @@ def details(found: Audit) -> list[str]:
 def profile_held(found: Audit) -> Profile | None:
     """The profile, if it has been searched for."""
     return found._profiles[0] if found._profiles else None
+
+
+def row_of(found: Audit, paths: dict[Witness, Path]) -> AuditRow:
+    """`paths` says where each witness was stored."""
+
+    def path_of(witness: Witness | None) -> str | None:
+        return str(paths[witness]) if witness in paths else None
+
+    profile, rows = profile_held(found), None
+    if profile:
+        frame = profile.frame().reset_index()
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        for k, row in enumerate(rows):
+            row["witnesses"] = {threat: path_of(cells[k].witness) for threat, cells in profile.cells.items()}
+    shared = "measure seed keep lower_bound exact cut_short limit share attack rate reseeding weakest lost rows cure"
+    return AuditRow(
+        **{name: getattr(found, name) for name in shared.split()},
+        defender=origin(found).subject.name,
+        points=found.board.total,
+        clusters=found.board.clusters,
+        breaking_budget=found.budget,
+        moved=[Flow(a, b, int(number)) for (a, b), number in found.moved.astype(str).value_counts().items()],
+        lucky=OtherBreak(found.lucky.budget, path_of(found.lucky)) if found.lucky else None,
+        crash=OtherBreak(found.crash.budget, path_of(found.crash)) if found.crash else None,
+        warnings=list(found.warnings),
+        witness=path_of(found.witness),
+        profile=rows,
+        profile_cut_short=bool(profile and profile.cut_short),
+    )
+
+
+def origin(found: Audit) -> Origin:
+    return found._origin

@@ -5,62 +5,22 @@ from typing import Any
 
 import pandas as pd
 
+from ..game.move import Move
+from ..game.rules import stored_rules
 from ..report.commands import Replayer
 from ..report.gallery import Gallery, embedded
+from ..report.text_table import TextTable, frame_table
 from ..search.witness import Witness
 from ..support.arrays import merge_rows
 from ..support.files import write_bytes
 from ..support.pages import fill_template
-from ..support.words import bracket, count, listing, percent
-from ..tournament.text import TextTable, frame_table
-from .outcome import Audit, details, profile_held
+from ..support.words import bracket, listing
+from .documents import AuditDocument
+from .outcome import Audit, details, origin, profile_held, row_of
 from .profile import THREATS
+from .sentences import plain_words
 
 _MOST_ROWS = 25  # of changed or moved rows on a page; the CSV files hold them all
-_DOING = {"replace": "Changing", "add": "Adding", "remove": "Deleting"}
-_KIND = {"any": "row", "plausible": "believable row", "copies": "copied row"}
-
-
-def headline(audits: list[Audit]) -> str:
-    """One sentence that needs no knowledge of the game."""
-    if len(audits) == 1:
-        return _plain_words(audits[0])
-    finished = [found for found in audits if not found.cut_short]
-    if len(finished) < len(audits):
-        return "Some searches were cut short, so these clusterings cannot be ranked."
-    budgets = [float("inf") if found.budget is None else found.budget for found in audits]
-    best = [found._subject.name for found, budget in zip(audits, budgets) if budget == max(budgets)]
-    held = (
-        "no break was found"
-        if max(budgets) == float("inf")
-        else f"the cheapest break found takes {count(max(budgets), 'row')}"
-    )
-    if len(best) == len(audits):
-        return f"These {len(audits)} clusterings tie: for each, {held}."
-    return (
-        f"Of these {len(audits)} clusterings, {listing(best)} held longest: {held}, "
-        f"against {min(budgets):,} for the weakest."
-    )
-
-
-def _plain_words(found: Audit) -> str:
-    board, rules = found.board, found._rules
-    groups = f"this clustering's {count(board.clusters, 'group')}"
-    opening = "This clustering changes with the random seed alone. " if found.reseeding else ""
-    closing = " The search was cut short, so far fewer may do." if found.cut_short else ""
-    if found.budget is None:
-        return f"{opening}No attack that was tried broke any of {groups}; that does not show that none can.{closing}"
-    if found.budget == 0:
-        return (
-            f"Even with no attack, this clustering misses {listing(found.lost)}, "
-            f"of the {count(board.clusters, 'known group')}."
-        )
-    rows = count(found.budget, "row" if rules.threat == "remove" else _KIND[rules.values])
-    proved = f" It is proved that fewer than {found.lower_bound:,} cannot." if found.lower_bound else ""
-    share = f"{percent(found.budget, board.total)} of the {board.total:,}"
-    return (
-        f"{opening}{_DOING[rules.threat]} {rows} ({share}) breaks up {len(found.lost):,} of {groups}.{proved}{closing}"
-    )
 
 
 def comparison(audits: list[Audit]) -> TextTable:
@@ -69,7 +29,7 @@ def comparison(audits: list[Audit]) -> TextTable:
         profile = profile_held(found)
         budget = bracket(found.lower_bound, found.budget)
         rows.append([
-            found._subject.name,
+            origin(found).subject.name,
             f"{found.board.clusters:,}",
             f"{budget} (cut short)" if found.cut_short else budget,
             found.weakest or "",
@@ -77,15 +37,8 @@ def comparison(audits: list[Audit]) -> TextTable:
             f"{found.reseeding or 0:.0%}",
             f"{profile.stability.min():.2f}" if profile and not profile.cut_short else "",
         ])  # fmt: skip
-    header = [
-        "clusterer",
-        "clusters",
-        "breaking budget",
-        "weakest",
-        "rows moved",
-        "lost by reseeding",
-        "least stability",
-    ]
+    header = ["clusterer", "clusters", "breaking budget", "weakest", "rows moved"]
+    header += ["lost by reseeding", "least stability"]
     return TextTable(header, rows, 0)
 
 
@@ -105,12 +58,12 @@ def profile_table(found: Audit) -> TextTable | None:
 
 def _changes_table(found: Audit) -> TextTable:
     """Changed and deleted rows by their labels, and added ones each once, with their number."""
-    move, changes = found._move, found.changes
+    move, changes = found.round.move if found.round else Move(), found.changes
     if move.points is None and move.rows is not None:
-        changes = found._subject.codec.frame(found.board.points[move.rows[move.counts > 0]], changes.index)
+        changes = origin(found).subject.codec.frame(found.board.points[move.rows[move.counts > 0]], changes.index)
     if move.rows is None and move.points is not None:
         points, times, _ = merge_rows(move.points, move.counts)
-        changes = found._subject.codec.frame(points, pd.Index(times, name="times")).sort_index(ascending=False)
+        changes = origin(found).subject.codec.frame(points, pd.Index(times, name="times")).sort_index(ascending=False)
     else:
         changes = changes.set_axis(pd.Index(changes.index.map(str).tolist(), name="row"))
     return frame_table(changes.reset_index(allow_duplicates=True), _MOST_ROWS)
@@ -125,12 +78,12 @@ def _moved_table(found: Audit) -> TextTable:
 
 def _section(found: Audit, figure: dict[str, str] | None, command: str | None) -> dict[str, Any]:
     return {
-        "name": found._subject.name,
-        "sentence": _plain_words(found),
+        "name": origin(found).subject.name,
+        "sentence": plain_words(row_of(found, {}), stored_rules(origin(found).rules)),
         "lines": [found.summary, *details(found)],
         "warnings": found.warnings,
         "profile": profile_table(found),
-        "threat": found._rules.threat,
+        "threat": origin(found).rules.threat,
         "changes": _changes_table(found),
         "moved": _moved_table(found),
         "figure": figure,
@@ -144,20 +97,24 @@ def card(found: Audit) -> str:
     return fill_template("advgame.auditing", "card.html", section=_section(found, figure, None))
 
 
-def write_page(audits: list[Audit], folder: Path, data: str, paths: dict[Witness, Path], replayer: Replayer) -> None:
+def write_page(
+    audits: list[Audit], document: AuditDocument, folder: Path, paths: dict[Witness, Path], replayer: Replayer
+) -> None:
     gallery, sections = Gallery(folder), []
     for number, found in enumerate(audits, 1):
         figure = command = None
         if found.witness:
-            figure = gallery.hang(f"before-and-after-{number}" if len(audits) > 1 else "before-and-after", found.plot())
+            figure = gallery.add_figure(
+                f"before-and-after-{number}" if len(audits) > 1 else "before-and-after", found.plot()
+            )
             command = replayer.command(paths[found.witness], found.witness.defender)
         sections.append(_section(found, figure, command))
     table = comparison(audits) if len(audits) > 1 else None
     page = fill_template(
         "advgame.auditing",
         "audit.html",
-        data=data,
-        headline=headline(audits),
+        data=document.data,
+        headline=document.answer,
         comparison=table,
         sections=sections,
         advice=gallery.advice(),

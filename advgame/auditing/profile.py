@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..game.evidence import why_cut_short
 from ..game.goal import target_of
-from ..game.helpers import Helpers
 from ..game.judge import Crash
 from ..game.move import Move
 from ..game.round import Round
 from ..game.rules import Rules
 from ..game.scoring.members import overlaps
 from ..search.breaks import INTERRUPTED, Break, last_checks
+from ..search.evidence import why_cut_short
 from ..support.arrays import Floats
 from ..support.seeds import derive
 from .search import Effort, attack, concluded, try_known
@@ -67,7 +66,7 @@ def with_break(profile: Profile, rules: Rules, played: Round) -> Profile:
     return replace(profile, cells=cells)
 
 
-def profile_of(subject: Subject, rules: Rules, effort: Effort, helpers: Helpers | None, known: list[Round]) -> Profile:
+def profile_of(subject: Subject, rules: Rules, effort: Effort, known: list[Round]) -> Profile:
     """One search for each threat, with a goal for each cluster. The narrowest goes first, and feeds the next."""
     board = subject.board
     goals = [target_of(board, k) for k in range(board.clusters)]
@@ -77,7 +76,7 @@ def profile_of(subject: Subject, rules: Rules, effort: Effort, helpers: Helpers 
     stopped = None
     for name, own in variants.items():
         game = subject.game(own, goals)
-        evidence = attack(game, effort, helpers, f"{subject.name}, {name}: ", known)
+        evidence = attack(game, effort, f"{subject.name}, {name}: ", known)
         cells[name] = [concluded(subject, game, goal, found) for goal, found in zip(goals, evidence)]
         known = [*(found.round for found in cells[name] if found.round and found.budget), *known]
         stopped = why_cut_short(game) or stopped

@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..game.evidence import Evidence, cut_short, why_cut_short
+from ..game.game import Game
 from ..game.goal import Goal
-from ..game.helpers import Helpers
 from ..game.move import Move
-from ..game.referee import Game
 from ..game.round import Round
+from ..players.adapting import check_compatible
 from ..players.registry import Registry
-from ..players.seating import admit
 from ..search.breaks import INTERRUPTED, Break, conclude, last_checks, search, witness_of
+from ..search.evidence import Evidence, cut_short, why_cut_short
 from ..search.progress import shown
 from ..search.witness import Witness
 from ..support.errors import IllegalMove
@@ -25,13 +24,11 @@ class Effort:
     workers: int = 1
 
 
-def attack(
-    game: Game, effort: Effort, helpers: Helpers | None, title: str, known: Iterable[Round] = ()
-) -> list[Evidence]:
+def attack(game: Game, effort: Effort, title: str, known: Iterable[Round] = ()) -> list[Evidence]:
     """Let `auto` search, starting from the `known` breaks that are legal here. Gives the evidence for each goal."""
     adversary = Registry().build("adversary", {"use": "auto", "effort": effort.fits, "seconds": effort.seconds})
-    admit(adversary, game)
-    with shown(game, helpers, title):
+    check_compatible(adversary, game)
+    with shown(game, title):
         try:
             for played in known:
                 try_known(game, played)

@@ -8,22 +8,23 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..game.board import Board, labelled_board, thin_clusters
-from ..game.codec import Codec, encoded
+from ..game.game import Keep
 from ..game.judge import Judge
 from ..game.move import Move
 from ..game.protocols import Defender, Grouping
-from ..game.referee import Keep
 from ..game.rules import Rules
-from ..game.steady import SteadyGame
-from ..players.clusterer import Clusterer, as_groups, seat, steps_of
-from ..players.seating import DefenderLike, admit, as_defender, defender_seed
+from ..players.adapting import DefenderLike, as_defender, check_compatible, defender_seed
+from ..players.certified import VotingClusterer
+from ..players.clusterer import Clusterer, as_groups, set_game_defaults
+from ..players.pipelines import steps_of
 from ..players.specs import Spec, label_of
 from ..players.truth import own_labels
-from ..players.voting import VotingClusterer
+from ..search.multi_seed import MultiSeedGame
 from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, explained, quoted, unknown, whole
-from ..tables.identifiers import excuse
+from ..tables.codec import Codec, encoded
+from ..tables.identifiers import exclusion_reason
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +45,11 @@ class Subject:
         assert self.board.codec
         return self.board.codec
 
-    def game(self, rules: Rules, keep: Keep) -> SteadyGame:
+    def game(self, rules: Rules, keep: Keep) -> MultiSeedGame:
         if rules.survival == "centre" and not self.codec.numeric:
             raise InputError('a table with text or gaps has no centres; leave out tolerance and survival="centre"')
-        game = SteadyGame(self.board, self.defender, rules, self.seed, keep)
-        admit(self.defender, game)
+        game = MultiSeedGame(self.board, self.defender, rules, self.seed, keep)
+        check_compatible(self.defender, game)
         return game
 
     def groups_after(self, move: Move, eta: float = 0.0) -> Ints:
@@ -71,7 +72,7 @@ def subject_of(clusterer: DefenderLike, X: Any, truth: Any, seed: int, rules: Ru
     board = None if truth is None else labelled_board(points, None, truth, codec)
     notes = _identifiers(X) if isinstance(X, pd.DataFrame) else []
     if isinstance(defender, Clusterer):
-        defender = _seated(defender, board, rules)
+        defender = _with_game_defaults(defender, board, rules)
         seed = seed if defender.random_state is None else defender.random_state
         labels = _fit(defender, codec, points, seed)
         notes += [f"the clusterer warns: {warning}" for warning in defender.warnings]
@@ -95,7 +96,7 @@ def subject_of(clusterer: DefenderLike, X: Any, truth: Any, seed: int, rules: Ru
     return Subject(defender, board, seed, labels, measure, tuple(notes), label_of(defender))
 
 
-def _seated(defender: Clusterer, board: Board | None, rules: Rules) -> Clusterer:
+def _with_game_defaults(defender: Clusterer, board: Board | None, rules: Rules) -> Clusterer:
     """One of our estimators may leave K to the labels, and eta to the rules."""
     settings = defender.estimator.get_params()
     if isinstance(defender, VotingClusterer) and settings["clusterer"] is None and settings["n_clusters"] is None:
@@ -106,7 +107,7 @@ def _seated(defender: Clusterer, board: Board | None, rules: Rules) -> Clusterer
         return defender
     estimator = clone(defender.estimator)
     final = steps_of(estimator)[-1]
-    seat(final, board.clusters if board else None, rules.eta, limits.CLUSTERS)
+    set_game_defaults(final, board.clusters if board else None, rules.eta, limits.CLUSTERS)
     if final.get_params().get("n_components", 1) is None:
         raise InputError("without labels the number of clusters is unknown; set n_components, or give clusters")
     return Clusterer(estimator)
@@ -118,11 +119,8 @@ def _fit(defender: Clusterer, codec: Codec, points: Floats, seed: int) -> Any:
     except Exception as error:
         text = [column.name for column in codec.columns if column.levels is not None and column.dtype != bool]
         gaps = [column.name for column in codec.columns if column.flag is not None]
-        hints = (
-            [f"; column {quoted(text[0])} does not hold numbers, so encode it, drop it or make it the labels"]
-            if text
-            else []
-        )
+        cure = "does not hold numbers, so encode it, drop it or make it the labels"
+        hints = [f"; column {quoted(name)} {cure}" for name in text[:1]]
         hints += [f"; column {quoted(gaps[0])} has gaps, so add an imputer or drop those rows"] if gaps else []
         raise InputError(f"the clusterer fails on the clean data ({explained(error)}){''.join(hints)}") from error
     if labels.shape != (len(points),):
@@ -134,5 +132,5 @@ def _identifiers(frame: pd.DataFrame) -> list[str]:
     """A warning for each column of numbers that looks like no measurement."""
     table = frame.set_axis([str(name) for name in frame.columns], axis=1).select_dtypes("number")
     table = table.loc[:, ~table.columns.duplicated()]
-    reasons = {name: excuse(table, name, table.shape[1]) for name in table}
+    reasons = {name: exclusion_reason(table, name, table.shape[1]) for name in table}
     return [f"column {name!r} is given to the clusterer, but looks like {why}" for name, why in reasons.items() if why]

@@ -4,22 +4,21 @@ import re
 import sys
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
-from json import dumps
 from pathlib import Path
 
+import msgspec
+
 from ..auditing.audit import audit_rules, audited, effort_of, was_interrupted
-from ..auditing.documents import document_of, store
-from ..auditing.files import Reading, readings
-from ..auditing.outcome import Audit
-from ..auditing.page import comparison, headline, profile_table
+from ..auditing.folder import document_of, store
+from ..auditing.outcome import Audit, details
+from ..auditing.page import comparison, profile_table
 from ..auditing.profile import profile_of
 from ..auditing.subject import Subject, subject_of
 from ..game.board import fingerprint
-from ..game.evidence import hired
 from ..game.rules import Rules, stored_rules
+from ..players.adapting import DefenderLike
 from ..players.clusterer import with_clusters
 from ..players.registry import Registry
-from ..players.seating import DefenderLike
 from ..players.specs import OBJECT, Spec, describe
 from ..scenario.files import named_columns, open_table
 from ..scenario.schema import Data
@@ -27,6 +26,7 @@ from ..support.errors import InputError, located, quoted
 from ..support.seeds import digest
 from ..support.words import distinct, plain
 from ..tables.columns import Reader
+from ..tables.readings import Reading, readings
 from ..tournament.store import open_store
 from .given import Given, parse_player
 from .output import Claim, passes, print_table, say
@@ -53,9 +53,9 @@ def show_audit(given: Given) -> int:
             ]
             document = store(audits, out, place, plugins) if out else document_of(audits, place)
     if given["json"]:
-        print(dumps(document))
+        print(msgspec.json.encode(document).decode())
     else:
-        _show(audits)
+        _show(audits, document.answer)
     sys.stdout.flush()
     for warning in dict.fromkeys(warning for found in audits for warning in found.warnings):
         say(f"warning: {warning}")
@@ -75,13 +75,12 @@ def _audit_all(subjects: list[Subject], rules: Rules, given: Given) -> list[Audi
     searches = len(subjects) * (2 if given["profile"] else 1)
     each = replace(effort, seconds=effort.seconds and effort.seconds / searches)
     audits = []
-    with hired(effort.workers) as helpers:
-        for subject in subjects:
-            subject.game(rules, given["keep"])  # a bad rule is refused before any search
-            profile = profile_of(subject, rules, each, helpers, []) if given["profile"] else None
-            audits.append(audited(subject, rules, given["keep"], each, helpers, profile))
-            if was_interrupted(audits[-1]):
-                break
+    for subject in subjects:
+        subject.game(rules, given["keep"])  # a bad rule is refused before any search
+        profile = profile_of(subject, rules, each, []) if given["profile"] else None
+        audits.append(audited(subject, rules, given["keep"], each, profile))
+        if was_interrupted(audits[-1]):
+            break
     return audits
 
 
@@ -144,13 +143,11 @@ def _sizes(texts: list[str]) -> list[int]:
     return list(dict.fromkeys(sizes))
 
 
-def _show(audits: list[Audit]) -> None:
+def _show(audits: list[Audit], answer: str) -> None:
     if len(audits) > 1:
-        print(plain(headline(audits)), end="\n\n")
+        print(plain(answer), end="\n\n")
         print_table(comparison(audits))
     for found in audits:
-        print(
-            *(plain(line) for line in str(found).splitlines() if not line.startswith("Warning: ")), sep="\n", end="\n\n"
-        )
+        print(*map(plain, [found.summary, *details(found)]), sep="\n", end="\n\n")
         if table := profile_table(found):
             print_table(table)

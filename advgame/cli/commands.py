@@ -1,13 +1,14 @@
 """The commands and their flags."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from ..version import VERSION
 from . import flags
+from .flags import with_flags
 from .given import Given
 
 _DEFENDER = (
@@ -39,33 +40,19 @@ def advgame(
 
 
 @app.command()
+@with_flags(flags.TOURNAMENT, flags.OUTPUT, flags.CODE)
 def run(
     scenario: Annotated[str, Argument(help="A TOML file, a bundled scenario's name, or - for standard input.")],
-    target: flags.Target = None,
-    promote: flags.Promote = None,
-    budgets: flags.Budgets = None,
-    seed: flags.Seed = None,
-    trials: flags.Trials = None,
-    out: flags.Out = None,
-    overwrite: flags.Overwrite = False,
-    workers: flags.Workers = 1,
-    scheduler: flags.Scheduler = None,
-    time_limit: flags.TimeLimit = None,
-    require: flags.Require = None,
-    proof: flags.Proof = False,
-    dry_run: flags.DryRun = False,
-    json: flags.Json = False,
-    plugins: flags.Plugins = None,
-    allow: flags.Allow = None,
+    **given: Any,
 ) -> int:
     """Play a scenario and print its breaking budgets."""
-    given = Given(locals())
     from .playing import play
 
-    return play(scenario, given)
+    return play(scenario, Given(given))
 
 
 @app.command("break")
+@with_flags(flags.ROWS, flags.RULES, flags.TOURNAMENT, flags.OUTPUT, flags.CODE, keep=flags.Keep)
 def break_(
     data: flags.Data,
     label: flags.Label = None,
@@ -73,140 +60,66 @@ def break_(
     item: flags.Item = None,
     clusters: flags.Clusters = None,
     columns: flags.Columns = None,
-    decimal: flags.Decimal = None,
-    sheet: flags.Sheet = None,
-    header: flags.Header = None,
-    where: flags.Where = None,
-    exclude: flags.Exclude = None,
-    drop_rows: flags.DropRows = None,
-    keep_rows: flags.KeepRows = None,
-    exact_labels: flags.ExactLabels = False,
     defender: Annotated[list[str] | None, Option(metavar="NAME", help=_DEFENDER)] = None,
     adversary: Annotated[list[str] | None, Option(metavar="NAME", help=_ADVERSARY)] = None,
-    keep: flags.Keep = None,
-    threat: flags.Threat = None,
-    ties: flags.Ties = None,
-    tolerance: flags.Tolerance = None,
-    list_size: flags.ListSize = None,
-    box: flags.Box = False,
-    radius: flags.Radius = None,
-    survival: flags.Survival = None,
-    values: flags.Values = None,
-    bounds: flags.Bounds = None,
-    frozen: flags.Frozen = None,
-    target: flags.Target = None,
-    promote: flags.Promote = None,
-    budgets: flags.Budgets = None,
-    seed: flags.Seed = None,
-    trials: flags.Trials = None,
-    out: flags.Out = None,
-    overwrite: flags.Overwrite = False,
-    workers: flags.Workers = 1,
-    scheduler: flags.Scheduler = None,
-    time_limit: flags.TimeLimit = None,
-    require: flags.Require = None,
-    proof: flags.Proof = False,
-    dry_run: flags.DryRun = False,
-    json: flags.Json = False,
-    plugins: flags.Plugins = None,
-    allow: flags.Allow = None,
+    **given: Any,
 ) -> int:
     """Find the breaking budgets of your own table."""
-    given = Given(locals())
+    asked = Given(locals() | given)
     from .playing import play, scenario_of
 
-    return play(scenario_of(given), given)
+    return play(scenario_of(asked), asked)
 
 
 @app.command()
+@with_flags(flags.ROWS, flags.RULES, flags.SEARCH, flags.OUTPUT, flags.CODE, effort=flags.Effort, seconds=flags.Seconds)
 def audit(
     data: flags.Data,
     clusterer: Annotated[list[str], Option(metavar="SPEC", help=_CLUSTERER)],
     clusters: Annotated[list[str] | None, Option(metavar="K", help="K, or several, as in 3,4,5 or 3-5.")] = None,
     label: flags.Label = None,
     columns: flags.Columns = None,
-    decimal: flags.Decimal = None,
-    sheet: flags.Sheet = None,
-    header: flags.Header = None,
-    where: flags.Where = None,
-    exclude: flags.Exclude = None,
-    drop_rows: flags.DropRows = None,
-    keep_rows: flags.KeepRows = None,
-    exact_labels: flags.ExactLabels = False,
     keep: Annotated[int | None, Option(metavar="L", help="Break by leaving fewer than L. [default: K]")] = None,
-    threat: flags.Threat = None,
-    ties: flags.Ties = None,
-    tolerance: flags.Tolerance = None,
-    list_size: flags.ListSize = None,
-    box: flags.Box = False,
-    radius: flags.Radius = None,
-    survival: flags.Survival = None,
-    values: flags.Values = None,
-    bounds: flags.Bounds = None,
-    frozen: flags.Frozen = None,
-    target: flags.Target = None,
-    effort: Annotated[int, Option(metavar="FITS", help="The most fits in one search.")] = 1000,
-    seconds: Annotated[float | None, Option(help="End the searches after this long, with the best so far.")] = None,
     profile: Annotated[bool, Option(help="Search for each cluster's budget under each threat, too.")] = True,
-    seed: flags.Seed = None,
-    out: flags.Out = None,
-    overwrite: flags.Overwrite = False,
-    workers: flags.Workers = 1,
-    require: flags.Require = None,
-    proof: flags.Proof = False,
-    json: flags.Json = False,
-    plugins: flags.Plugins = None,
-    allow: flags.Allow = None,
+    **given: Any,
 ) -> int:
     """Audit your own clusterer on your own table."""
-    given = Given(locals())
+    asked = Given(locals() | given)
     from .auditing import show_audit
 
-    return show_audit(given)
+    return show_audit(asked)
 
 
 @app.command()
+@with_flags(flags.ROWS, flags.THREAT, flags.OUTPUT)
 def margins(
     data: flags.Data,
     count: flags.Count = None,
     item: flags.Item = None,
     clusters: Annotated[int, Option(metavar="K", help="The seats, or places on the list.")] = 1,
     by: Annotated[str | None, Option(metavar="A,B", help="The columns that tell contests apart.")] = None,
-    decimal: flags.Decimal = None,
-    sheet: flags.Sheet = None,
-    header: flags.Header = None,
-    where: flags.Where = None,
-    exclude: flags.Exclude = None,
-    drop_rows: flags.DropRows = None,
-    keep_rows: flags.KeepRows = None,
-    exact_labels: flags.ExactLabels = False,
-    threat: flags.Threat = None,
-    ties: flags.Ties = None,
-    out: flags.Out = None,
-    overwrite: flags.Overwrite = False,
-    json: flags.Json = False,
+    **given: Any,
 ) -> None:
     """Every item's exact margin in a vote or a top-K list; with --by, each contest's, closest first."""
-    given = Given(locals())
-    from .margins import show_margins
+    asked = Given(locals() | given)
+    from .contests import show_margins
 
-    show_margins(given)
+    show_margins(asked)
 
 
 @app.command()
+@with_flags(flags.CODE, json=flags.Json)
 def replay(
     witness: Annotated[list[Path], Argument(help="Witness files, as --out writes them; * stands for any text.")],
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write the corrupted data here.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the break, as .png, .svg or .pdf.")] = None,
-    json: flags.Json = False,
-    plugins: flags.Plugins = None,
-    allow: flags.Allow = None,
+    **given: Any,
 ) -> int:
     """Replay a break through the referee, and say whether it holds."""
-    given = Given(locals())
+    asked = Given(locals() | given)
     from .replaying import show_replays
 
-    return show_replays(given)
+    return show_replays(asked)
 
 
 @app.command()

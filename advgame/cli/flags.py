@@ -1,7 +1,9 @@
-"""The flags that several commands share."""
+"""The flags that several commands share, and the groups in which they come."""
 
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
@@ -66,3 +68,34 @@ Plugins = Annotated[
 Allow = Annotated[list[str] | None, _text("MODULE", "Let module:Class name a clusterer from this module. Repeatable.")]
 Seed = Annotated[int | None, Option(help="The seed for boards, defenders and attacks. [default: 0]")]
 Trials = Annotated[int | None, Option(help="Repeat with this many seeds. [default: 1]")]
+
+Effort = Annotated[int, _text("FITS", "The most fits in one search.")]
+Seconds = Annotated[float | None, Option(help="End the work after this long, with the best so far.")]
+
+ROWS: dict[str, Any] = {"decimal": Decimal, "sheet": Sheet, "header": Header, "where": Where, "exclude": Exclude}
+ROWS |= {"drop_rows": DropRows, "keep_rows": KeepRows, "exact_labels": ExactLabels}
+THREAT: dict[str, Any] = {"threat": Threat, "ties": Ties}
+RULES = THREAT | {"tolerance": Tolerance, "list_size": ListSize, "box": Box, "radius": Radius, "survival": Survival}
+RULES |= {"values": Values, "bounds": Bounds, "frozen": Frozen}
+OUTPUT = {"out": Out, "overwrite": Overwrite, "json": Json}
+CODE = {"plugins": Plugins, "allow": Allow}
+SEARCH: dict[str, Any] = {"target": Target, "seed": Seed, "workers": Workers, "require": Require, "proof": Proof}
+TOURNAMENT = SEARCH | {"promote": Promote, "budgets": Budgets, "trials": Trials, "scheduler": Scheduler}
+TOURNAMENT |= {"time_limit": TimeLimit, "dry_run": DryRun}
+_DEFAULTS = {"workers": 1, "effort": 1000}  # any other is None, or False for a switch
+
+
+def with_flags(*groups: Mapping[str, Any], **more: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Give a command these flags beside its own parameters. It receives them in `**given`."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        own = [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+        for name, kind in [flag for group in (more, *groups) for flag in group.items()]:
+            default = False if get_args(kind)[0] is bool else _DEFAULTS.get(name)
+            own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind))
+            command.__annotations__[name] = kind
+        del command.__annotations__["given"]
+        command.__signature__ = Signature(own)  # type: ignore[attr-defined]
+        return command
+
+    return decorate

@@ -5,23 +5,20 @@ import tomllib
 from typing import TYPE_CHECKING, Any
 
 from ..support.errors import InputError, quoted, whole
+from . import flags
 
 if TYPE_CHECKING:
     from ..players.registry import Registry
 
-_TABLE = (
-    "label", "count", "item", "clusters", "columns", "decimal", "sheet", "header", "where", "exclude", "drop_rows",
-    "keep_rows", "exact_labels",
-)  # fmt: skip
-_RULES = ("threat", "ties", "tolerance", "list_size", "box", "radius", "survival", "values", "target", "promote")
+_TABLE = ("label", "count", "item", "clusters", "columns", *flags.ROWS)
 _PIPELINE = "sklearn.pipeline:Pipeline"
 
 
 class Given:
     """A command's flags by name. One that the command lacks is None."""
 
-    def __init__(self, flags: dict[str, Any]) -> None:
-        self._flags = dict(flags)
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._flags = dict(values)
         if self["require"] is not None:
             whole("--require", self["require"])
         elif self["proof"]:
@@ -39,7 +36,7 @@ class Given:
         return {"file": self["data"], **self.those_set(*_TABLE)}
 
     def rules(self) -> dict[str, Any]:
-        rules = self.those_set(*_RULES)
+        rules = self.those_set(*flags.RULES, "target", "promote")
         if self["bounds"]:
             rules["bounds"] = dict(map(_range, self["bounds"]))
         if self["frozen"]:

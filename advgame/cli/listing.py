@@ -27,38 +27,30 @@ def _entry(registry: Registry, kind: str, name: str) -> dict[str, Any]:
     return {"name": name, "about": plain((cls.__doc__ or "").split("\n\n")[0]), "parameters": defaults}
 
 
+def _first_comment(path: Path) -> str:
+    return " ".join(line[2:] for line in takewhile(lambda line: line.startswith("# "), read_text(path).splitlines()))
+
+
+def _wrapped(start: str, text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent=start, subsequent_indent=" " * 18)
+
+
 def show_catalogue(json: bool, plugins: list[Path]) -> None:
     registry = Registry.of(plugins)
     sections = {
         title: [_entry(registry, kind, name) for name in (*registered(kind), *registry.own(kind))]
         for title, kind in (("defenders", "defender"), ("adversaries", "adversary"))
     }
-    sections["scenarios"] = [
-        {
-            "name": name,
-            "about": " ".join(
-                line[2:] for line in takewhile(lambda line: line.startswith("# "), read_text(path).splitlines())
-            ),
-        }
-        for name, path in bundled().items()
-    ]
+    sections["scenarios"] = [{"name": name, "about": _first_comment(path)} for name, path in bundled().items()]
     if json:
         print(dumps({"format": FORMAT, **sections}))
         return
     for title, entries in sections.items():
         print(title.capitalize())
         for entry in entries:
-            print(
-                textwrap.fill(
-                    entry["about"] or "-",
-                    100,
-                    initial_indent=f"  {plain(entry['name']):<15} ",
-                    subsequent_indent=" " * 18,
-                )
-            )
-            if settings := ", ".join(
-                key if value is None else f"{key}={dumps(value)}" for key, value in entry.get("parameters", {}).items()
-            ):
-                print(textwrap.fill(f"({settings})", 100, initial_indent=" " * 18, subsequent_indent=" " * 19))
+            print(_wrapped(f"  {plain(entry['name']):<15} ", entry["about"] or "-"))
+            defaults = entry.get("parameters", {})
+            if settings := ", ".join(key if own is None else f"{key}={dumps(own)}" for key, own in defaults.items()):
+                print(_wrapped(" " * 18, f"({settings})"))
         print()
     print("Any scikit-learn clusterer is a defender too, such as sklearn.cluster:KMeans.")

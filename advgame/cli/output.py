@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..report.text_table import TextTable
 from ..support.words import count, plain
-from ..tournament.text import TextTable
 
 _PIPE_WIDTH = 1000  # so that a row in a file is never folded
 _WORDS = ("setting", "defender", "adversary", "attack", "clusterer", "cluster", "item", "contest", "leaves", "enters")
@@ -48,9 +48,10 @@ def passes(claims: Iterable[Claim], required: int, by_proof: bool) -> bool:
     claims = list(claims)
     broken = sorted((c.budget, c.who) for c in claims if c.budget is not None and c.budget < required)
     unproved = [c for c in claims if (c.lower_bound or 0) < required]
+    finished = bool(claims) and all(c.finished for c in claims)
     if broken:
         verdict = f"fails: {broken[0][1]} with {count(broken[0][0], 'point')}"
-    elif not claims or not all(c.finished for c in claims):
+    elif not finished:
         verdict = "fails: a search failed or was cut short, so it shows nothing"
     elif not unproved:
         verdict = "passes by proof: no smaller budget can break it"
@@ -63,4 +64,4 @@ def passes(claims: Iterable[Claim], required: int, by_proof: bool) -> bool:
     else:
         verdict = "passes only because no cheaper break was found; that is not proved"
     say(f"--require {required} {verdict}")
-    return verdict.startswith("passes")
+    return finished and not broken and not (by_proof and unproved)

@@ -6,10 +6,11 @@ from contextlib import redirect_stdout
 from json import dumps
 from typing import Any
 
+from ..report import result_tables
 from ..running import publish
 from ..support.documents import FORMAT
 from ..support.words import count, plain
-from ..tournament import summary, text
+from ..tournament import summary
 from ..tournament.result import Result, json_pieces
 from ..tournament.runner import Options, Plan, plan, play_plan
 from .given import Given, parse_player
@@ -49,7 +50,7 @@ def play(source: str | dict[str, Any], given: Given) -> int:
     else:
         _show(result)
     sys.stdout.flush()
-    for line in text.cautions(result):
+    for line in result_tables.cautions(result):
         say(f"warning: {line}")
     if options.out:
         say(f"wrote the results and witnesses to {options.out}; open {options.out / 'report.html'}")
@@ -62,17 +63,12 @@ def _claims(result: Result) -> Iterator[Claim]:
     for row in result.breaks:
         if row.keep == result.settings[row.setting].keep[0]:
             impossible = row.exact and row.breaking_budget is None
-            yield Claim(
-                f"{row.adversary} breaks {row.defender}",
-                row.breaking_budget,
-                sys.maxsize if impossible else row.lower_bound,
-                finished,
-            )
+            proved = sys.maxsize if impossible else row.lower_bound
+            yield Claim(f"{row.adversary} breaks {row.defender}", row.breaking_budget, proved, finished)
     for played in result.rounds:
         if result.settings[played.setting].budgets:
-            yield Claim(
-                f"{played.adversary} breaks {played.defender}", played.budget if played.won else None, None, finished
-            )
+            budget = played.budget if played.won else None
+            yield Claim(f"{played.adversary} breaks {played.defender}", budget, None, finished)
 
 
 def _show_plan(checked: Plan, json: bool) -> None:
@@ -87,7 +83,7 @@ def _show_plan(checked: Plan, json: bool) -> None:
 
 
 def _show(result: Result) -> None:
-    for table in text.main_tables(result):
+    for table in result_tables.main_tables(result):
         print_table(table)
     if len(result.settings) > 1:
         print(plain(result.answer))

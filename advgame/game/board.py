@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,15 +11,23 @@ from ..support import limits
 from ..support.arrays import Floats, Ints, as_counts, as_points, find_rows, frozen, merge_rows
 from ..support.errors import InputError, unknown, whole
 from ..support.seeds import digest
-from .overpower import largest
+from ..support.selection import largest
 
 if TYPE_CHECKING:
-    from .codec import Codec
+    from ..tables.codec import Codec
 
 _ROUNDING = 1e-12  # of the line's length: what a few thousand additions can lose
 _WIDE = 64  # columns
 _FARTHEST = 1e100  # squares of coordinates must stay finite
 _NARROWEST = 1e-100  # and squares of their differences must not vanish
+
+
+class Merged(NamedTuple):
+    """A board's rows, sorted and distinct. `place` gives each row's position among them, unless that is its own."""
+
+    points: Floats
+    counts: Ints
+    place: Ints | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -177,19 +185,18 @@ class Board:
         return frozen(points.min(axis=0)), frozen(points.max(axis=0))
 
     @cached_property
-    def _merged(self) -> tuple[Floats, Ints, Ints | None]:
-        """The sorted, distinct rows and their counts, and each row's place among them if it differs."""
+    def _merged(self) -> Merged:
         if self.histogram:
-            return self.points, self.counts, None
+            return Merged(self.points, self.counts, None)
         points, counts, place = merge_rows(self.points, self.counts)
-        return frozen(points), frozen(counts), place
+        return Merged(frozen(points), frozen(counts), place)
 
     @cached_property
     def _homes(self) -> Ints:
         """On a flat board, each cluster's place among the merged rows."""
         if self.histogram:
             return self.centres[:, 0].astype(np.int64)
-        return find_rows(self._merged[0], self.centres)
+        return find_rows(self._merged.points, self.centres)
 
     @cached_property
     def members(self) -> list[Ints]:
@@ -200,6 +207,10 @@ class Board:
     def _fingerprint(self) -> str:
         arrays = (self.points, self.counts, self.labels, self.centres, self.covariances, self.row_numbers)
         return digest(*arrays, self.histogram, list(self.names or ()), list(self.columns or ()))
+
+
+def merged(board: Board) -> Merged:
+    return board._merged
 
 
 def fingerprint(board: Board) -> str:
@@ -255,7 +266,7 @@ def listed_items(board: Board, centres: Floats) -> Ints:
 
 
 def true_items(board: Board) -> Ints:
-    """On a histogram, each cluster's item."""
+    """On a board without spread, each cluster's position among the merged rows."""
     return board._homes
 
 

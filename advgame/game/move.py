@@ -8,7 +8,7 @@ import numpy as np
 from ..support import limits
 from ..support.arrays import Floats, Ints, as_counts, as_points, find_rows, frozen, merge_rows, sorted_slots, spliced
 from ..support.errors import IllegalMove, InputError
-from .board import Board
+from .board import Board, merged
 
 
 class Move:
@@ -61,11 +61,6 @@ class Corrupted(NamedTuple):
     places: Callable[[], Ints]  # where each of the board's rows now stands; meaningless for an emptied row
 
 
-def merged_rows(board: Board) -> tuple[Floats, Ints]:
-    """The clean rows, sorted and distinct, and their counts."""
-    return board._merged[:2]
-
-
 def untouched(board: Board, move: Move) -> Ints:
     """The count that the move leaves on each of the board's rows."""
     left = board.counts.copy()
@@ -86,7 +81,7 @@ def taken_from(move: Move) -> tuple[Ints, Ints]:
 
 def apply(board: Board, move: Move) -> Corrupted:
     """Play a legal move on a copy of the data, whose rows are then sorted and distinct."""
-    points, counts, place = board._merged
+    points, counts, place = merged(board)
     if len(move.counts):
         counts = counts.copy()
     if move.rows is not None and len(move.counts):
@@ -106,7 +101,7 @@ def apply(board: Board, move: Move) -> Corrupted:
 
 def _new_rows(board: Board, move: Move, counts: Ints) -> tuple[Floats, Ints]:
     """Add the points that land on a clean row to `counts`, and give the rest, sorted and distinct."""
-    points = board._merged[0]
+    points = merged(board).points
     if move.points is None or not move.cost:
         return points[:0], counts[:0]
     at = find_rows(points, move.points)

@@ -5,15 +5,18 @@ from functools import cached_property
 import numpy as np
 
 from ..support.arrays import Floats, Ints
+from ..support.errors import StrategyError
 from .goal import Goal, Listing
 from .judge import Judge
 from .move import Corrupted, Move
-from .protocols import Certificate, Divided, View
+from .protocols import Certificate, Certified, View
+from .round import Round
 
 
-class Division:
-    def __init__(self, judge: Judge, defender: Divided, seed: int) -> None:
-        self.judge, self.defender, self.seed, self.board = judge, defender, seed, judge.board
+class Certifier:
+    def __init__(self, judge: Judge, seed: int) -> None:
+        self.judge, self.seed, self.board = judge, seed, judge.board
+        self.defender = judge.defender if isinstance(judge.defender, Certified) else None
 
     def _view(self, added: Floats | None = None) -> View:
         """The clean points, one to a row, and then the added ones."""
@@ -27,17 +30,30 @@ class Division:
         return self._view()
 
     @cached_property
-    def certificate(self) -> Certificate:
-        labels, every_group = np.repeat(self.board.labels, self.board.counts), self.judge.counts_every_group
-        return self.defender.certify(self._clean, labels, self.judge.rules.threat, every_group)
+    def certificate(self) -> Certificate | None:
+        if self.defender is None:
+            return None
+        labels = np.repeat(self.board.labels, self.board.counts)
+        return self.defender.certify(self._clean, labels, self.judge.rules.threat, self.judge.counts_every_group)
 
     def lower_bound(self, goal: Goal) -> int | None:
         """Of the clusters that must fall, the safest sets it."""
-        if isinstance(goal, Listing):
+        if isinstance(goal, Listing) or self.certificate is None:
             return None
         bounds = self.certificate.bounds
         return int(bounds[goal.victims(np.argsort(bounds, kind="stable"))].max()) or None
 
-    def parts(self, added: Floats | None) -> Ints:
+    def check(self, played: Round, goals: tuple[Goal, ...]) -> None:
+        """Raise StrategyError if this round contradicts the proof."""
+        for goal in goals if self.defender and played.spent else ():
+            if goal.met(played) and played.spent < (bound := self.lower_bound(goal) or 0):
+                raise StrategyError(
+                    f"internal error: a move of {played.spent:,} won below the proved bound of {bound:,}, so an "
+                    "assumption of the proof is false; does the clusterer label each row alone, and keep to its seed?"
+                )
+
+    def parts(self, added: Floats | None) -> Ints | None:
+        if self.defender is None:
+            return None
         parts = self.defender.parts_of(self._clean, self._view(added))
         return parts[np.cumsum(self.board.counts) - 1] if added is None else parts[self.board.total :]

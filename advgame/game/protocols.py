@@ -1,15 +1,11 @@
 """The players' contract. A player needs no base class: it only has to have these members."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from ..support.arrays import Floats, Ints
 from .board import Board
-from .move import Move
 from .rules import Rules
-
-if TYPE_CHECKING:
-    from .referee import Game
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +73,7 @@ class Certificate(NamedTuple):
 
 
 @runtime_checkable
-class Divided(Protocol):
+class Certified(Protocol):
     """The adapter for a clusterer that votes over disjoint parts. Each view has one point on each row."""
 
     def certify(self, view: View, labels: Ints, threat: str, every_group: bool) -> Certificate:
@@ -99,34 +95,6 @@ class Defender(Protocol):
 
     def defend(self, view: View) -> Any:
         """Return up to `view.list_size` centres, as the rows of an array or a list."""
-
-
-@runtime_checkable
-class Adversary(Protocol):
-    """A player that corrupts the board.
-
-    Examples
-    --------
-    >>> isinstance(advgame.strategies.Noise(), advgame.Adversary)
-    True
-    """
-
-    def attack(self, game: "Game", budget: int) -> Move:
-        """Return a move in `game` that costs at most `budget`."""
-
-
-@runtime_checkable
-class Searcher(Protocol):
-    """An adversary with its own search. For any other, the engine tries rising budgets.
-
-    Examples
-    --------
-    >>> isinstance(advgame.strategies.Auto(), advgame.Searcher)
-    True
-    """
-
-    def search(self, game: "Game") -> None:
-        """Try moves with `game.play`. The game keeps the cheapest that meets each of `game.goals`."""
 
 
 @runtime_checkable

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..game.board import Board, true_items
-from ..game.overpower import Overpower
+from ..game.exact.overpower import Overpower
 from ..game.rules import Rules
-from ..players.seating import DefenderLike
+from ..players.adapting import DefenderLike
 from ..search.worlds import Proof, two_worlds
 from ..support import limits
 from ..support.arrays import level

@@ -1,6 +1,6 @@
 """The lesson as one page that works offline."""
 
-from ..players.seating import DefenderLike
+from ..players.adapting import DefenderLike
 from ..players.specs import label_of
 from ..support.pages import fill_template
 from . import spread

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from ..players.seating import DefenderLike
+from ..players.adapting import DefenderLike
 from ..players.specs import label_of
 from ..support.words import count, figure, plain
 from .facts import NOT_CLAIMED, Lesson

@@ -1,1 +1,1 @@
-"""The door for players: names and specs become strategies, and a clusterer becomes a defender."""
+"""Players: names and specs become strategies, and a clusterer becomes a defender."""

@@ -21,6 +21,7 @@ from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, StrategyError, whole
 from ..support.seeds import derive
+from .pipelines import size_parameter, steps_of
 from .specs import Adapter, label_of
 
 _REPEAT_UP_TO = 100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
@@ -31,13 +32,6 @@ _MOST_WARNINGS = 5  # different ones that are kept
 @cache
 def _pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-def steps_of(estimator: Any) -> list[Any]:
-    """A pipeline's steps, with nested pipelines unrolled; or the estimator alone."""
-    if not isinstance(estimator, Pipeline):
-        return [estimator]
-    return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in steps_of(step)]
 
 
 class Clusterer(Adapter):
@@ -127,7 +121,7 @@ class Clusterer(Adapter):
         if view.table is not None:
             return model, view.table, self._labels(model, view.table, view)
         if isinstance(final := steps_of(model)[-1], Defender):
-            seat(final, min(view.list_size, len(view.counts)), view.eta, len(view.counts))
+            set_game_defaults(final, min(view.list_size, len(view.counts)), view.eta, len(view.counts))
         total = int(view.counts.sum())
         weighted = self._weighs and total - len(view.counts) > _REPEAT_UP_TO
         if not weighted and total > 4 * limits.ROWS:
@@ -157,7 +151,7 @@ def as_groups(labels: Any) -> Ints:
     return np.maximum(labels.astype(np.int64), -1)
 
 
-def seat(estimator: Any, clusters: int | None, eta: float | None, most: int) -> None:
+def set_game_defaults(estimator: Any, clusters: int | None, eta: float | None, most: int) -> None:
     """One of our estimators takes the game's K and eta for the parameters that it leaves open."""
     settings = estimator.get_params()
     if "n_components" in settings and (k := settings["n_components"] or clusters):
@@ -172,10 +166,10 @@ def with_clusters(clusterer: Any, k: int) -> Any:
         raise InputError(f"{label_of(clusterer)} has no number of clusters to set; leave out clusters")
     estimator = clone(clusterer)
     final = steps_of(estimator)[-1]
-    names = [name for name in ("n_clusters", "n_components") if name in final.get_params(deep=False)]
-    if not names:
+    name = size_parameter(final.get_params(deep=False))
+    if name is None:
         raise InputError(f"{label_of(final)} has no number of clusters to set; leave out clusters")
-    final.set_params(**{names[0]: whole("clusters", k, 1, limits.CLUSTERS)})
+    final.set_params(**{name: whole("clusters", k, 1, limits.CLUSTERS)})
     return estimator
 
 

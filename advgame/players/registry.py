@@ -11,10 +11,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..game.protocols import Adversary, Defender
+from ..game.adversary import Adversary
+from ..game.protocols import Defender
 from ..support.errors import InputError, explained, located, quoted, unknown
 from ..support.files import read_text
 from ..support.seeds import digest
+from .pipelines import size_parameter
 from .specs import (
     KINDS,
     OBJECT,
@@ -23,12 +25,12 @@ from .specs import (
     PIPELINE,
     Spec,
     class_label,
+    deserialize,
     names_in,
+    normalize_name,
     parameters,
     public_module,
     registered,
-    revived,
-    squeezed,
 )
 
 _SKLEARN = tuple(
@@ -71,13 +73,13 @@ class Registry:
             return mine[0] if mine and not use.startswith("sklearn.") else self._import(kind, use)
         installed = _installed(kind)
         for name, entry in installed.items():
-            if squeezed(name) == squeezed(use):
+            if normalize_name(name) == normalize_name(use):
                 return entry.load()
         for name, cls in own.items():
-            if squeezed(use) in (squeezed(name), squeezed(cls.__name__)):
+            if normalize_name(use) in (normalize_name(name), normalize_name(cls.__name__)):
                 return cls
         peers = [f"sklearn.{name}" for name in _PEERS.get(kind, _PEERS["defender"])]
-        short = [peer for peer in peers if squeezed(peer.partition(":")[2]) == squeezed(use)]
+        short = [peer for peer in peers if normalize_name(peer.partition(":")[2]) == normalize_name(use)]
         if short:
             raise InputError(f"unknown {kind} {quoted(use)}; did you mean {short[0]!r}?")
         error = unknown(kind, use, [*installed, *own, *peers])
@@ -153,17 +155,14 @@ class Registry:
         if isinstance(members.get(name), type) and _plays("defender", members[name]):
             return self.build("defender", {"use": name})
         if name not in ready:
-            raise (
-                unknown("clusterer", name, ready)
-                if ready
-                else InputError(f"{quoted(name)} is no clusterer in that file")
-            )
+            absent = InputError(f"{quoted(name)} is no clusterer in that file")
+            raise unknown("clusterer", name, ready) if ready else absent
         return ready[name]
 
     def _parameter(self, key: str, value: Any, default: Any) -> Any:
         value = {"use": value} if key == "clusterer" and isinstance(value, str) else value
         try:
-            value = revived(value, lambda inner: self.build("part", inner))
+            value = deserialize(value, lambda inner: self.build("part", inner))
         except InputError as error:
             raise InputError(f"the parameter {key!r} {error}" if value == OPAQUE else f"{key}: {error}") from None
         # TOML and JSON have no tuples.
@@ -182,19 +181,15 @@ class Registry:
         if str(spec.get("use")).startswith(OBJECT):
             return spec
         cls = self.find("defender", spec.get("use"))
-        if (
-            spec["use"] == PIPELINE
-            and isinstance(steps := spec.get("steps"), list)
-            and steps
-            and isinstance(steps[-1], dict)
-        ):
+        steps = spec.get("steps")
+        if spec["use"] == PIPELINE and isinstance(steps, list) and steps and isinstance(steps[-1], dict):
             return spec | {"steps": [*steps[:-1], self.sized(steps[-1], clusters)]}
         if inner := spec.get("clusterer"):  # a wrapper, such as a vote
             return spec | {"clusterer": self.sized(inner if isinstance(inner, dict) else {"use": inner}, clusters)}
         if clusters is None or _defends(cls) or "distance_threshold" in spec:
             return spec
-        names = [name for name in ("n_clusters", "n_components") if name in parameters(cls)]
-        return dict.fromkeys(names[:1], clusters) | spec
+        name = size_parameter(parameters(cls))
+        return {name: clusters} | spec if name else spec
 
     def code(self, kind: str, spec: Spec) -> list[str]:
         """What identifies the code behind a spec, so that edited code never reuses a stored result."""
@@ -205,10 +200,8 @@ class Registry:
                 continue
             cls = self.find("adversary" if kind == "adversary" else "part", use)
             package = sys.modules[cls.__module__.partition(".")[0]]
-            marks += [
-                cls.__module__,
-                str(getattr(package, "__version__", "")),
-            ]  # a plugin's module is named by its hash
+            # A plugin's module is named by its hash.
+            marks += [cls.__module__, str(getattr(package, "__version__", ""))]
             path = getattr(sys.modules[cls.__module__], "__file__", None)
             if path and path.endswith(".py") and package.__name__ not in ("advgame", "sklearn"):
                 marks.append(digest(read_text(Path(path))))
@@ -230,7 +223,7 @@ def _run_plugin(path: str, source: str) -> dict[str, Any]:
 
     module = ModuleType(f"advgame_plugin_{digest(source)[:16]}")
     sys.modules[module.__name__] = module
-    cloudpickle.register_pickle_by_value(module)  # a search's helpers cannot import it
+    cloudpickle.register_pickle_by_value(module)  # a worker cannot import it
     try:
         exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..support.errors import InputError
+from .pipelines import steps_of
 
 Spec = dict[str, Any]  # `use`, and the strategy's parameters
 
@@ -67,14 +68,10 @@ def _unwrapped(player: object) -> Any:
     return player.estimator if isinstance(player, Adapter) else player
 
 
-def _steps(pipeline: Any) -> list[Any]:
-    return [step for _, step in pipeline.steps if hasattr(step, "fit")]
-
-
 def label_of(player: object) -> str:
     player = _unwrapped(player)
     if hasattr(player, "named_steps"):
-        return " | ".join(map(label_of, _steps(player)))
+        return " | ".join(map(label_of, steps_of(player)))
     inner = getattr(player, "clusterer", None)
     return f"{class_label(type(player))}({label_of(inner)})" if hasattr(inner, "fit") else class_label(type(player))
 
@@ -88,7 +85,7 @@ def describe(player: object) -> Spec:
     if output := getattr(player, OUTPUT_CONFIG, {}).get("transform"):
         spec[OUTPUT] = output
     if spec["use"] == PIPELINE:
-        return spec | {"steps": [describe(step) for step in _steps(player)]}
+        return spec | {"steps": [describe(step) for step in steps_of(player)]}
     for name, default in parameters(cls).items():
         value = getattr(player, name, inspect.Parameter.empty)
         if name != "memory" and repr(value) != repr(default):
@@ -106,11 +103,13 @@ def names_in(spec: Any) -> Iterator[str]:
 
 def may_change(spec: Spec) -> bool:
     """Whether it uses one of our own defenders whose answer a later release may improve."""
-    ours = {squeezed(name) for name, entry in registered("defender").items() if entry.module.startswith("advgame.")}
-    return any(squeezed(use) in ours - {"topk"} or use.startswith("advgame.") for use in names_in(spec))
+    ours = {
+        normalize_name(name) for name, entry in registered("defender").items() if entry.module.startswith("advgame.")
+    }
+    return any(normalize_name(use) in ours - {"topk"} or use.startswith("advgame.") for use in names_in(spec))
 
 
-def squeezed(name: str) -> str:
+def normalize_name(name: str) -> str:
     return re.sub(r"[-_ ]", "", name).casefold()
 
 
@@ -146,10 +145,10 @@ def _tagged(value: Any) -> Any:
     return describe(value) if hasattr(value, "get_params") else OPAQUE
 
 
-def revived(value: Any, build: Callable[[Spec], Any]) -> Any:
+def deserialize(value: Any, build: Callable[[Spec], Any]) -> Any:
     """Undo `plain_data`. `build` makes an estimator that stands among the parameters, if it is allowed."""
     if isinstance(value, list):
-        return [revived(item, build) for item in value]
+        return [deserialize(item, build) for item in value]
     if not isinstance(value, dict):
         return value
     match value:
@@ -171,6 +170,6 @@ def revived(value: Any, build: Callable[[Spec], Any]) -> Any:
             from sklearn.compose import make_column_selector
 
             return make_column_selector(
-                pattern, dtype_include=revived(include, build), dtype_exclude=revived(exclude, build)
+                pattern, dtype_include=deserialize(include, build), dtype_exclude=deserialize(exclude, build)
             )
-    return {key: revived(item, build) for key, item in value.items()}
+    return {key: deserialize(item, build) for key, item in value.items()}

@@ -8,8 +8,8 @@ from ..game.judge import nearest_centres
 from ..game.protocols import Labeller, View
 from ..support.arrays import Floats, Ints, frozen, merge_rows
 from ..support.errors import InputError, explained
+from .adapting import DefenderLike, as_defender, defender_seed
 from .clusterer import Clusterer
-from .seating import DefenderLike, as_defender, defender_seed
 
 
 def own_labels(

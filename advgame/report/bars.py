@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 
 from ..game.board import item_name
 from ..game.move import apply
-from ..game.overpower import largest
 from ..search.witness import Witness
 from ..support.arrays import Floats, find_rows
+from ..support.selection import largest
 from ..support.words import plain
 from .style import COLOURS, GREY, MOVED
 
@@ -18,10 +18,8 @@ _FEWEST_LEADERS = 4  # of the largest items are drawn for scale, however many ot
 def draw_bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None) -> None:
     board, data = witness.board, apply(witness.board, witness.move)
     places, changed = _chosen(witness)
-    old_rows, new_rows = (
-        find_rows(board.points, places[:, None]),
-        find_rows(data.points, places[:, None]) if len(data.counts) else None,
-    )
+    old_rows = find_rows(board.points, places[:, None])
+    new_rows = find_rows(data.points, places[:, None]) if len(data.counts) else None
     old = np.where(old_rows >= 0, board.counts[old_rows], 0)
     new = np.zeros_like(old) if new_rows is None else np.where(new_rows >= 0, data.counts[new_rows], 0)
     order = np.argsort(-old, kind="stable")
@@ -41,16 +39,9 @@ def draw_bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None
     if (raised := new > kept).any():
         after.bar(x[raised], (new - kept)[raised], bottom=kept[raised], color=MOVED, edgecolor=MOVED, label=" placed")
     for i in np.flatnonzero(old != new):
-        spot, upright = (i, max(old[i], new[i])), len(x) > _MOST_BARS // 2
-        after.annotate(
-            f"{new[i] - old[i]:+,}",
-            spot,
-            (0, 2),
-            textcoords="offset points",
-            ha="center",
-            fontsize=8,
-            rotation=90 if upright else 0,
-        )
+        spot, angle = (i, max(old[i], new[i])), 90 if len(x) > _MOST_BARS // 2 else 0
+        change = f"{new[i] - old[i]:+,}"
+        after.annotate(change, spot, (0, 2), textcoords="offset points", ha="center", fontsize=8, rotation=angle)
     if listed is not None and not witness.move.cost:
         on_chart = np.flatnonzero(np.isin(places, listed[:, 0].round(6)))
         after.scatter(

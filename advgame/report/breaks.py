@@ -11,10 +11,10 @@ from ..support.errors import InputError
 from ..support.words import count, listing, plain
 from ..tournament import summary
 from ..tournament.result import Result, RoundRow
-from ..tournament.text import TextTable
 from .commands import Replayer
 from .gallery import Gallery
 from .moves import before_and_after
+from .text_table import TextTable
 
 _MOST_PICTURES = 24  # each takes a third of a second
 _MOST_DRAWN_BYTES = 150 * 2**20  # of witnesses, each of which holds its board
@@ -59,7 +59,7 @@ def _illustrate(entry: Entry, row: RoundRow, path: Path, gallery: Gallery) -> No
     if fault := damage(witness):
         raise InputError(fault)
     listed = np.array(row.centres) if row.centres else None
-    entry.figure = gallery.hang(f"break-{path.stem}", before_and_after(witness, listed))
+    entry.figure = gallery.add_figure(f"break-{path.stem}", before_and_after(witness, listed))
     entry.table = _votes(witness) if witness.board.histogram else _rows(witness)
     if row.lost:
         fallen = witness.board.clusters - row.survivors
@@ -80,11 +80,8 @@ def _votes(witness: Witness) -> TextTable:
         [plain(t.source or "(added)", 200), plain(t.destination or "(removed)", 200), f"{t.count:,}"]
         for t in transfers[:_MOST_CHANGES]
     ]
-    return TextTable(
-        ["from", "to", "votes"],
-        rows,
-        (len(transfers) if len(transfers) < _MOST_TRANSFERS else len(witness.move.counts)) - len(rows),
-    )
+    total = len(transfers) if len(transfers) < _MOST_TRANSFERS else len(witness.move.counts)
+    return TextTable(["from", "to", "votes"], rows, total - len(rows))
 
 
 def _rows(witness: Witness) -> TextTable:
@@ -94,11 +91,8 @@ def _rows(witness: Witness) -> TextTable:
     shown, rows = np.argsort(-move.counts, kind="stable")[:_MOST_CHANGES], []
     for i in shown.tolist():
         row = None if move.rows is None else int(move.rows[i])
-        states = [
-            points
-            for points in (None if row is None else board.points[row], None if move.points is None else move.points[i])
-            if points is not None
-        ]
+        states = [] if row is None else [board.points[row]]
+        states += [] if move.points is None else [move.points[i]]
         cells = [" → ".join(f"{state[j]:.4g}" for state in states) for j in range(len(names))]
         number = "(added)" if row is None else str(row if board.row_numbers is None else board.row_numbers[row])
         cluster = "" if row is None or board.labels[row] < 0 else plain(board.name(int(board.labels[row])), 200)

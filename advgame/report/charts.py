@@ -55,19 +55,9 @@ def _cell_text(summary: Summary) -> str:
 def legend(figure: Figure, exact: Iterable[bool], handles: list[Any], line: bool) -> None:
     """The legend, with what tells an exact figure from an upper bound."""
     for proved in sorted(set(exact), reverse=True):
-        look: Any = (
-            {"linestyle": "-" if proved else "--"} if line else {"linestyle": "", "marker": "o" if proved else "<"}
-        )
-        handles.append(
-            Line2D(
-                [],
-                [],
-                color="black",
-                markerfacecolor="black" if proved else "white",
-                label="exact" if proved else "upper bound",
-                **look,
-            )
-        )
+        look: Any = {"color": "black", "markerfacecolor": "black" if proved else "white"}
+        look |= {"linestyle": "-" if proved else "--"} if line else {"linestyle": "", "marker": "o" if proved else "<"}
+        handles.append(Line2D([], [], label="exact" if proved else "upper bound", **look))
     figure.legend(handles, [h.get_label() for h in handles], loc="outside lower center", ncols=min(len(handles), 4))
 
 
@@ -98,26 +88,12 @@ def leaderboard(summaries: list[Summary]) -> Figure:
     for y, s in enumerate(rows):
         value = value_of(s)
         if value < math.inf:
-            axes.plot(
-                [s.low or 0, edge if s.high is None else s.high],
-                [y, y],
-                color=COLOURS[0],
-                alpha=0.3,
-                linewidth=6,
-                solid_capstyle="butt",
-            )
-            axes.plot(
-                value,
-                y,
-                "o" if s.exact else "<",
-                color=COLOURS[0],
-                markerfacecolor=COLOURS[0] if s.exact else "white",
-                markersize=8,
-                clip_on=False,
-            )
-        axes.annotate(
-            _cell_text(s), (value if value < math.inf else 0, y), (8, 0), textcoords="offset points", va="center"
-        )
+            band = [s.low or 0, edge if s.high is None else s.high]
+            axes.plot(band, [y, y], color=COLOURS[0], alpha=0.3, linewidth=6, solid_capstyle="butt")
+            marker, face = ("o", COLOURS[0]) if s.exact else ("<", "white")
+            axes.plot(value, y, marker, color=COLOURS[0], markerfacecolor=face, markersize=8, clip_on=False)
+        spot = (value if value < math.inf else 0, y)
+        axes.annotate(_cell_text(s), spot, (8, 0), textcoords="offset points", va="center")
     if limit is not None:
         handles.append(axes.axvline(limit, color=GREY, linewidth=3, alpha=0.5, zorder=0, label=f"limit: {limit:,}"))
     if rows[0].trials > 1:
@@ -140,29 +116,17 @@ def survivors(result: Result, index: int, rounds: list[RoundRow]) -> Figure:
     exact = []
     for axes, rows in zip(grid, by_defender.values()):
         steps = [setting.keep[0], *(keep - 1 for keep in setting.keep)]
-        handles["\0"] = axes.step(
-            [0, *setting.limits, max(edge, setting.limits[-1])],
-            [*steps, steps[-1]],
-            where="post",
-            color=GREY,
-            alpha=0.35,
-            linewidth=6,
-            label="limit (top-K, no spread)",
-        )[0]
+        corners = [0, *setting.limits, max(edge, setting.limits[-1])]
+        grey: Any = {"color": GREY, "alpha": 0.35, "linewidth": 6, "label": "limit (top-K, no spread)"}
+        (handles["\0"],) = axes.step(corners, [*steps, steps[-1]], where="post", **grey)
         for adversary, played in grouped(rows, lambda row: row.adversary).items():
             i, budgets = list(setting.adversaries).index(adversary), sorted({row.budget for row in played})
             means = curve(played, budgets, setting.clusters)
             exact.append(all(row.exact for row in played))
             look: Any = {"color": colour(i), "marker": MARKERS[i % 5], "markersize": 5}
-            axes.step(
-                [*budgets, edge],
-                [*means, means[-1]],
-                where="post",
-                linestyle="-" if exact[-1] else "--",
-                markerfacecolor=None if exact[-1] else "white",
-                markevery=slice(0, -1, len(budgets) // 20 + 1),
-                **look,
-            )
+            line: Any = {"linestyle": "-"} if exact[-1] else {"linestyle": "--", "markerfacecolor": "white"}
+            marked = slice(0, -1, len(budgets) // 20 + 1)
+            axes.step([*budgets, edge], [*means, means[-1]], where="post", markevery=marked, **line, **look)
             handles[adversary] = Line2D([], [], linestyle="", label=short(adversary, 24), **look)
         axes.set(xlim=(-0.02 * edge, edge), ylim=(floor - 0.2, setting.clusters + 0.2))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -180,16 +144,8 @@ def shade(axes: Axes, cells: dict[tuple[int, int], Summary], shape: tuple[int, i
         values[at] = min(value_of(summary), top)
         if shape[0] * shape[1] <= 400 and shape[1] <= 12:
             ink = "black" if values[at] > 0.55 * top else "white"
-            axes.text(
-                at[1],
-                at[0],
-                _cell_text(summary),
-                ha="center",
-                va="center",
-                color=ink,
-                fontsize=8,
-                fontweight="bold" if summary.exact else "normal",
-            )
+            weight = "bold" if summary.exact else "normal"
+            axes.text(at[1], at[0], _cell_text(summary), ha="center", va="center", color=ink, size=8, weight=weight)
     return axes.imshow(values, cmap="cividis", vmin=0, vmax=top, aspect="auto")
 
 

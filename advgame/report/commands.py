@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..players.specs import OBJECT, Spec, names_in, registered, squeezed
+from ..players.specs import OBJECT, Spec, names_in, normalize_name, registered
 from ..support.words import pasteable
 
 
@@ -18,9 +18,9 @@ class Replayer:
 
     def command(self, witness: Path, defender: Spec) -> str:
         words = ["advgame", "replay", witness.relative_to(self.folder).as_posix()]
-        installed = set(map(squeezed, registered("defender")))
+        installed = set(map(normalize_name, registered("defender")))
         foreign = [
-            use for use in names_in(defender) if not use.startswith("sklearn.") and squeezed(use) not in installed
+            use for use in names_in(defender) if not use.startswith("sklearn.") and normalize_name(use) not in installed
         ]
         if any(":" not in use or use.startswith((OBJECT, "plugin:")) for use in foreign):
             words += [word for plugin in self.plugins or ["FILE.py"] for word in ("--plugin", Path(plugin).as_posix())]

@@ -27,7 +27,7 @@ class Gallery:
         self.names: list[str] = []
         self._advice: dict[str, None] = {}
 
-    def hang(self, name: str, figure: Figure, caption: str = "") -> dict[str, str]:
+    def add_figure(self, name: str, figure: Figure, caption: str = "") -> dict[str, str]:
         drawn = {kind: render(figure, kind) for kind in _KINDS}
         for kind, content in drawn.items():
             write_bytes(self.folder / f"{name}.{kind}", content)

@@ -1,7 +1,7 @@
 """Summaries as LaTeX tables, in which a user's text stays text."""
 
 from ..support.words import plain
-from ..tournament.text import TextTable
+from .text_table import TextTable
 
 _ESCAPES = str.maketrans({
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},

@@ -8,16 +8,17 @@ from ..support.errors import InputError, explained
 from ..support.files import write_bytes
 from ..support.pages import fill_template
 from ..support.words import listing
-from ..tournament import summary, text
+from ..tournament import summary
 from ..tournament.result import BreakSummary, Result, RoundSummary, Solution
 from ..tournament.solve import TIE, undominated
-from . import charts
+from . import charts, result_tables
 from .breaks import entries
 from .commands import Replayer
 from .dominance import dominance
 from .gallery import Gallery
 from .latex import latex
 from .sweeps import sweep
+from .text_table import MOST_ROWS, TextTable
 
 _MOST_BOARDS = 8  # that get charts, at five each
 _MOST_NOTES = 50
@@ -30,8 +31,8 @@ def write_report(result: Result, folder: Path) -> Path:
     sections = _charts(result, figures, list(boards.values()), gallery)
     best = charts.ranked(figures)
     leaders = [
-        text.break_table(result, [s for s in best if isinstance(s, BreakSummary)]),
-        text.round_table(result, [s for s in best if isinstance(s, RoundSummary)]),
+        result_tables.break_table(result, [s for s in best if isinstance(s, BreakSummary)]),
+        result_tables.round_table(result, [s for s in best if isinstance(s, RoundSummary)]),
     ]
     breaks, more_breaks = entries(result, gallery, Replayer(folder, result.plugins))
     page = fill_template(
@@ -41,15 +42,15 @@ def write_report(result: Result, folder: Path) -> Path:
         sections=sections,
         leaders=[table for table in leaders if table.rows],
         unranked=sorted({defender for _, defender in unranked}),
-        tables=text.main_tables(result),
-        warnings=[*text.cautions(result, 100), *gallery.advice()],
+        tables=result_tables.main_tables(result),
+        warnings=[*result_tables.cautions(result, 100), *gallery.advice()],
         notes=list(dict.fromkeys(f"{s.board}: {note}" for s in result.settings for note in s.notes))[:_MOST_NOTES],
         game=_game_table(result),
         more_boards=len(boards) - _MOST_BOARDS,
         breaks=breaks,
         more_breaks=more_breaks,
     )
-    write_bytes(folder / "summary.tex", latex(text.main_tables(result)).encode(errors="replace"))
+    write_bytes(folder / "summary.tex", latex(result_tables.main_tables(result)).encode(errors="replace"))
     write_bytes(folder / "report.html", page.encode(errors="replace"))
     gallery.clear_stale()
     return folder / "report.html"
@@ -70,23 +71,23 @@ def _charts(
         if first is None:
             continue
         own, place, tag = by_setting[first], summary.place_of(result, first), f"-{number}" if len(boards) > 1 else ""
-        sections["leaderboard"].append(gallery.hang(f"leaderboard{tag}", charts.leaderboard(own), place))
+        sections["leaderboard"].append(gallery.add_figure(f"leaderboard{tag}", charts.leaderboard(own), place))
         if not {"target", "promote"} & result.settings[first].rules.keys():  # those count no survivors
             played = [row for row in rounds[first] if row.defender in {s.defender for s in own}]
             sections["survivors"].append(
-                gallery.hang(f"survivors{tag}", charts.survivors(result, first, played), place)
+                gallery.add_figure(f"survivors{tag}", charts.survivors(result, first, played), place)
             )
         if len(own) > 1:
-            sections["heat"].append(gallery.hang(f"heat-map{tag}", charts.heat_map(own), place))
+            sections["heat"].append(gallery.add_figure(f"heat-map{tag}", charts.heat_map(own), place))
         varied = [result.settings[index].varied for index in indices]
         if keys := [key for key in varied[0] if any(other[key] != varied[0][key] for other in varied)]:
             caption = [result.settings[first].board] if len(boards) > 1 else []
             caption += [f"Each cell is the worst over {', '.join(keys[2:])}."] if len(keys) > 2 else []
             drawn = sweep(result, [s for index in indices for s in by_setting[index]], keys)
-            sections["sweep"].append(gallery.hang(f"sweep{tag}", drawn, " ".join(caption)))
+            sections["sweep"].append(gallery.add_figure(f"sweep{tag}", drawn, " ".join(caption)))
         if games := [s for s in solutions[first] if _has_rivals(s)]:
             telling = max(games, key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance))
-            sections["dominance"].append(gallery.hang(f"dominance{tag}", dominance(telling), place))
+            sections["dominance"].append(gallery.add_figure(f"dominance{tag}", dominance(telling), place))
     return sections
 
 
@@ -107,16 +108,16 @@ def redraw(folder: Path) -> Path:
         raise InputError(f"{folder}: its results do not fit together ({explained(error)}); run it again") from None
 
 
-def _game_table(result: Result) -> text.TextTable:
+def _game_table(result: Result) -> TextTable:
     games = [s for s in result.solutions if _has_rivals(s)]
     rows = []
-    for s in games[: text.MOST_ROWS]:
+    for s in games[:MOST_ROWS]:
         payoffs = np.array(s.survivors)
         mixes = [_best_play(payoffs, s.defender_mix, s.value), _best_play(-payoffs.T, s.adversary_mix, -s.value)]
         place = [summary.place_of(result, s.setting)] if len(result.settings) > 1 else []
         rows.append([*place, f"{s.budget:,}", f"{s.value:.3g}", *mixes, f"{max(s.worst_case.values()):.3g}"])
     header = ["budget", "value", "defender's best play", "adversary's best play", "best worst case"]
-    return text.TextTable(["setting", *header] if len(result.settings) > 1 else header, rows, len(games) - len(rows))
+    return TextTable(["setting", *header] if len(result.settings) > 1 else header, rows, len(games) - len(rows))
 
 
 def _best_play(payoffs: np.ndarray, mix: dict[str, float], value: float) -> str:

@@ -15,8 +15,8 @@ from ..tables.cells import read_table
 from ..tables.choices import Choices, RowNumbers, conditions
 from ..tables.columns import Reader
 from ..tables.items import Items
-from ..tables.layout import Table
 from ..tables.points import Points
+from ..tables.table import Table
 from .schema import Data, bundled
 
 DATASETS = ("iris", "wine", "breast_cancer", "digits", "penguins")
@@ -28,23 +28,15 @@ def open_table(data: Data, folder: Path, *also_named: str) -> tuple[Reader, str]
     if data.decimal not in (None, ".", ","):
         raise InputError('decimal must be "." or ","')
     where, columns = conditions(data.where), data.columns.split(",") if isinstance(data.columns, str) else data.columns
-    named = [
-        data.label,
-        data.count,
-        data.item,
-        *(columns or ()),
-        *(condition.column for condition in where),
-        *also_named,
-    ]
+    named = [data.label, data.count, data.item, *(columns or ()), *(own.column for own in where), *also_named]
+    excluded = data.exclude if isinstance(data.exclude, list) else [data.exclude]
     choices = Choices(
         named=tuple(name for name in named if name),
         sheet=None if data.sheet is None else str(data.sheet),
         header=None if data.header is None else whole("header", data.header),
         decimal=data.decimal,
         where=where,
-        exclude=tuple(
-            map(str, data.exclude if isinstance(data.exclude, list) else [] if data.exclude is None else [data.exclude])
-        ),
+        exclude=tuple(str(name) for name in excluded if name is not None),
         drop_rows=RowNumbers.of("drop_rows", data.drop_rows),
         keep_rows=RowNumbers.of("keep_rows", data.keep_rows),
         exact_labels=bool(data.exact_labels),

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 
 from ..game.rules import RULE_NAMES, Rules
+from ..players.adapting import new_game
 from ..players.registry import Registry
-from ..players.seating import new_game
 from ..players.specs import Spec, label_of, parameters, plain_data
 from ..support import limits
 from ..support.documents import convert
@@ -84,11 +84,8 @@ def _axes(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[A
         with located(f"sweep.{prefix}{key}"):
             fields = {"data": Data.__struct_fields__, "rules": RulesTable.__struct_fields__}
             if section not in (*fields, *_KINDS) or not rest:
-                raise unknown(
-                    "key",
-                    f"{prefix}{key}",
-                    [f"{s}.{f}" for s in fields for f in fields[s]] + [f"{s}.NAME.PARAMETER" for s in _KINDS],
-                )
+                keys = [f"{own}.{field}" for own in fields for field in fields[own]]
+                raise unknown("key", f"{prefix}{key}", keys + [f"{own}.NAME.PARAMETER" for own in _KINDS])
             if section in fields and rest.lower() not in fields[section]:
                 raise unknown(f"key of {section}", rest, fields[section])
             if not isinstance(values, list) or not values or len({repr(v) for v in values}) < len(values):
@@ -120,10 +117,8 @@ def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Sour
     )
     keep = board.clusters if table.keep is None and budgets and board.clusters > limits.KEEPS else table.keep
     # A strategy's `check` concerns itself and the board, so each need meet only one opponent.
-    for (_, defender), (_, adversary) in [
-        *product(defenders, adversaries[:1]),
-        *product(defenders[:1], adversaries[1:]),
-    ]:
+    pairings = [*product(defenders, adversaries[:1]), *product(defenders[:1], adversaries[1:])]
+    for (_, defender), (_, adversary) in pairings:
         game = new_game(board, defender, adversary, rules, scenario.seed, keep=keep)
     own_limits = tuple(map(game.limit, game.goals))
     # With one pairing there is nothing to compare, so only the exact game, whose rounds are free, is probed.
@@ -160,16 +155,12 @@ def _players(
         specs.append(spec)
         names.append(name)
     # Entries that share a strategy are told apart by their parameters.
-    tags = [
-        ", ".join(f"{key}={quoted(value)}" for key, value in spec.items() if key not in ("use", "steps"))
-        for spec in specs
-    ]
-    names = distinct(
-        [
-            f"{n} ({tag})" if names.count(n) > 1 and tag and "name" not in e else n
-            for n, tag, e in zip(names, tags, entries)
-        ]
-    )
+    repeated = {name for name in names if names.count(name) > 1}
+    for i, spec in enumerate(specs):
+        tag = ", ".join(f"{key}={quoted(value)}" for key, value in spec.items() if key not in ("use", "steps"))
+        if names[i] in repeated and tag and "name" not in entries[i]:
+            names[i] += f" ({tag})"
+    names = distinct(names)
     for key, value in _part(varied, section).items():
         who, _, parameter = key.rpartition(".")
         chosen = [spec for spec, name in zip(specs, names) if who in (name, spec.get("use"))]
@@ -178,11 +169,9 @@ def _players(
             chosen = [spec for spec, own in zip(specs, known) if parameter in own]
         if not chosen or parameter == "use":
             with located(f"sweep.{section}.{key}"):
-                raise (
-                    unknown(kind, who, names)
-                    if who
-                    else unknown("parameter", parameter, {p: 0 for own in known for p in own})
-                )
+                if who:
+                    raise unknown(kind, who, names)
+                raise unknown("parameter", parameter, {p: 0 for own in known for p in own})
         for spec in chosen:
             spec[parameter] = value
     players = []

@@ -114,22 +114,14 @@ def _generated(data: Data, seed: int) -> Generated:
     if data.means is None and data.separation is None:
         raise InputError("sizes needs means, or a separation")
     means = None if data.means is None else as_points("means", data.means)
-    own = 1 if means is None else means.shape[1]
-    d = (
-        whole("dimensions", data.dimensions, own, limits.DIMENSIONS)
-        if data.dimensions is not None
-        else own
-        if means is not None
-        else 2
-    )
+    d = 2 if means is None else means.shape[1]
+    if data.dimensions is not None:
+        d = whole("dimensions", data.dimensions, 1 if means is None else d, limits.DIMENSIONS)
     require_clusters(k, d)
     if means is None:  # a simplex where there is room, and else a grid
         side = next(n for n in range(1, k + 1) if n ** min(d, 16) >= k)
-        means = (
-            np.eye(k, d)
-            if d >= k
-            else np.array([[i // side**j % side for j in range(min(d, 16))] for i in range(k)], float)
-        )
+        grid = [[i // side**j % side for j in range(min(d, 16))] for i in range(k)]
+        means = np.eye(k, d) if d >= k else np.array(grid, float)
     if len(means) != k:
         raise InputError(f"means has {len(means)} entries and sizes {k}; give one mean for each size")
     means = np.pad(means, ((0, 0), (0, d - means.shape[1])))
@@ -163,10 +155,7 @@ def _covariances(data: Data, k: int, d: int) -> Floats:
             raise InputError(f"covariances[{i}] must be a variance, {d} of them, or a {d} x {d} matrix")
         result[i] = value if value.ndim == 2 else value * np.eye(d)
         size = np.abs(result[i]).max()
-        if (
-            size > 1e180
-            or np.abs(result[i] - result[i].T).max() > 1e-9 * size
-            or np.linalg.eigvalsh(result[i])[0] < -1e-12 * size
-        ):
+        is_symmetric = size <= 1e180 and np.abs(result[i] - result[i].T).max() <= 1e-9 * size
+        if not is_symmetric or np.linalg.eigvalsh(result[i])[0] < -1e-12 * size:
             raise InputError(f"covariances[{i}] must be symmetric, with no negative variance in any direction")
     return result

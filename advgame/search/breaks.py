@@ -7,23 +7,24 @@ from typing import Unpack
 
 import numpy as np
 
+from ..game.adversary import Adversary, Searcher
 from ..game.board import Board
-from ..game.evidence import Evidence, cut_short, evidence_for, hired, is_unreachable, proof_for, why_cut_short
+from ..game.fresh_seeds import FRESH_SEEDS
+from ..game.game import Game, components
 from ..game.goal import Goal, Listing, Target
-from ..game.protocols import Adversary, Searcher
-from ..game.referee import FRESH_SEEDS, Game
 from ..game.round import Round
 from ..game.rules import RULES_DOC, RuleKeywords, rules_from, stored_rules
-from ..players.seating import AdversaryLike, DefenderLike, as_adversary, new_game
+from ..players.adapting import AdversaryLike, DefenderLike, as_adversary, new_game
 from ..players.specs import describe, label_of
 from ..support import limits
 from ..support.docstrings import documented
 from ..support.errors import IllegalMove, InputError, StrategyError, explained, whole
 from .budgets import search_budgets
+from .evidence import Evidence, cut_short, evidence_for, proof_for, why_cut_short
 from .progress import shown
 from .shuffle import Shuffle, shuffle_of
 from .verdict import Verdict
-from .witness import Witness
+from .witness import Setup, Witness
 
 MOST_NAMED = 20  # lost clusters in a sentence or a row of results; the witness gives them all
 _PLAYERS_DOC = """
@@ -166,7 +167,7 @@ def breaking_budget(
     {players}
     {keywords}
     workers : int, default 1
-        Processes to search with. The result is the same for any number.
+        It has no effect, since one search runs in one process. `run` and `audit` share out whole searches.
     {rules}
 
     Returns
@@ -182,7 +183,8 @@ def breaking_budget(
     if keep is None:
         keep = board.clusters if isinstance(board, Board) else 1
     game = new_game(board, defender, attacker, rules_from(rules), seed, keep=whole("keep", keep, 1))
-    with hired(whole("workers", workers, 1, limits.WORKERS)) as helpers, shown(game, helpers):
+    whole("workers", workers, 1, limits.WORKERS)
+    with shown(game):
         search(game, attacker)
         return conclude(game, game.goals[0], label_of(game.defender), label_of(attacker))
 
@@ -222,20 +224,9 @@ def search(game: Game, adversary: Adversary) -> None:
 
 
 def witness_of(game: Game, played: Round, goal: Goal, defender: str, adversary: str) -> Witness:
-    return Witness(
-        board=game.board,
-        rules=replace(game.rules, target=goal.name) if isinstance(goal, Target) else game.rules,
-        defender=describe(game.defender),
-        seed=game.seed,
-        eta=played.eta,
-        move=played.move,
-        budget=played.budget,
-        keep=goal.keep,
-        survivors=played.survivors,
-        defender_name=defender,
-        adversary=adversary,
-        attack=played.attack or adversary,
-    )
+    rules = replace(game.rules, target=goal.name) if isinstance(goal, Target) else game.rules
+    setup = Setup(game.board, rules, describe(game.defender), game.seed, defender, adversary)
+    return setup.witness(played, played.move, goal.keep)
 
 
 def last_checks(game: Game, goal: Goal) -> Evidence:
@@ -253,7 +244,8 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
     played, limit, board = found.best, game.limit(goal), game.board
     budget = None if played is None else played.budget
     proved, unproved = proof_for(game, goal)
-    exact = (game.solved and budget == limit) or is_unreachable(game, goal) or (proved is not None and budget == proved)
+    solved = game.solved and (budget == limit or components(game).exact.price(goal) is None)
+    exact = solved or (proved is not None and budget == proved)
     lower_bound = budget if exact else proved
     stopped = None if exact else why_cut_short(game)
     witness = None if played is None else witness_of(game, played, goal, defender, adversary)
@@ -270,6 +262,7 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
         lost=[board.name(int(k)) for k in fallen[:MOST_NAMED]],
         lower_bound=lower_bound,
         cut_short=bool(stopped),
+        only_by_luck=found.lucky is not None,
     )
     return Break(
         budget=budget,

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from ..game.adversary import Adversary
+from ..game.game import Game
 from ..game.goal import Goal
-from ..game.protocols import Adversary
-from ..game.referee import Game
 from ..game.round import Round
 from ..support import limits
 

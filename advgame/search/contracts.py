@@ -10,7 +10,7 @@ from ..game.board import Board
 from ..game.move import Move
 from ..game.round import Round
 from ..game.rules import THREATS, Rules
-from ..players.seating import AdversaryLike, DefenderLike, as_adversary, as_defender, new_game
+from ..players.adapting import AdversaryLike, DefenderLike, as_adversary, as_defender, new_game
 from ..support.errors import InputError, StrategyError
 from .breaks import play_round
 
@@ -61,10 +61,10 @@ def check_defender(defender: DefenderLike) -> None:
         try:
             clean = games[0].play(Move())
             moved = games[0].play(Move([0, 1], board.points[[2, 2]] + 0.5))
-            _require(moved.crash is None, f"it crashed after a small move ({moved.crash})", case)
             again = games[1].play(Move())
         except StrategyError as error:
-            raise StrategyError(str(error).removesuffix(f", on {case}") + f", on {case}") from error
+            raise StrategyError(f"{error}, on {case}") from error
+        _require(moved.crash is None, f"it crashed after a small move ({moved.crash})", case)
         _require(
             _alike(clean, again),
             "the same data and seed gave two answers; draw from view.seed, and keep no state",

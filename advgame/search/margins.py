@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..game.board import Board
-from ..game.margins import IMPOSSIBLE, item_margins
-from ..game.referee import rules_for
+from ..game.exact.closed_forms import IMPOSSIBLE, item_margins
+from ..game.game import rules_for
 from ..game.rules import Rules
 from ..support.errors import InputError
 

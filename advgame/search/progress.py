@@ -1,13 +1,25 @@
-"""A search's progress, in words."""
+"""Watching a search, and its progress in words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from ..game.evidence import Progress, attended, progress_of
-from ..game.helpers import Helpers
-from ..game.referee import Game
+from ..game.game import Game, components
 from ..support.status import StatusLine
+
+
+class Progress(NamedTuple):
+    budget: int | None  # the cheapest break so far
+    fits: int
+    effort: float
+    seconds_left: float
+
+
+def progress_of(game: Game) -> Progress:
+    meter = components(game).meter
+    best = game.best(game.goals[0]) if meter.fits else None
+    return Progress(None if best is None else best.budget, meter.fits, meter.cap.last_fit, meter.seconds_left)
 
 
 def progress_line(progress: Progress) -> str:
@@ -18,7 +30,18 @@ def progress_line(progress: Progress) -> str:
 
 
 @contextmanager
-def shown(game: Game, helpers: Helpers | None, title: str = "") -> Iterator[None]:
+def monitor(game: Game, watch: Callable[[Game], None] | None) -> Iterator[None]:
+    """Call `watch` before each fit."""
+    meter = components(game).meter
+    meter.watch = lambda: watch(game) if watch else None
+    try:
+        yield
+    finally:
+        meter.watch = lambda: None
+
+
+@contextmanager
+def shown(game: Game, title: str = "") -> Iterator[None]:
     """Show the game's progress to a person, if one is there."""
     with StatusLine() as line:
 
@@ -26,5 +49,5 @@ def shown(game: Game, helpers: Helpers | None, title: str = "") -> Iterator[None
             if line.due:
                 line.show(title + progress_line(progress_of(game)))
 
-        with attended(game, watch, helpers):
+        with monitor(game, watch):
             yield

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..game.board import Board
+from ..game.game import Game
 from ..game.goal import Goal, Listing, Target
-from ..game.referee import Game
 from ..game.round import Round
 from ..game.rules import Rules, UnforgivingRules, stored_rules
+from ..players.adapting import DefenderLike, as_defender, check_compatible
 from ..players.registry import Registry
-from ..players.seating import DefenderLike, admit, as_defender
 from ..players.specs import label_of, may_change
 from ..support import words
 from ..support.errors import StrategyError, located
@@ -92,7 +92,7 @@ def replay(
     built = Registry.of(plugins, allow).build("defender", witness.defender) if defender is None else defender
     player = as_defender(built, for_table=board.codec is not None)
     game = Game(board, player, witness.rules, witness.seed, board.clusters)
-    admit(player, game)
+    check_compatible(player, game)
     if fault := damage(witness) or _impossible_claim(witness, game):
         return Replay(False, fault)
     try:

@@ -4,11 +4,11 @@ import numpy as np
 from msgspec import Struct
 
 from ..game.board import Board, item_name, listed_items
+from ..game.game import Game
 from ..game.move import Move, apply
-from ..game.overpower import largest
-from ..game.referee import Game
 from ..game.round import Round
 from ..support.arrays import Floats, find_rows, merge_rows
+from ..support.selection import largest
 from ..support.words import listing, plain
 
 _MOST = 20  # names or transfers, the largest first; the witness holds them all

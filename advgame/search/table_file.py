@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
-from ..players.specs import OPAQUE, plain_data, revived
+from ..players.specs import OPAQUE, deserialize, plain_data
 from ..support.arrays import Floats
 from ..support.errors import InputError, explained
 
 if TYPE_CHECKING:
-    from ..game.codec import Codec, Column
+    from ..tables.codec import Codec, Column
 
 
 class ColumnFile(msgspec.Struct, omit_defaults=True):
@@ -57,7 +57,7 @@ def stored_table(codec: "Codec") -> TableFile:
 def codec_from(stored: TableFile, points: Floats) -> "Codec":
     import pandas as pd
 
-    from ..game.codec import FORMS, Codec
+    from ..tables.codec import FORMS, Codec
 
     try:
         index = pd.RangeIndex(len(points)) if stored.index is None else pd.Index(_values(stored.index))
@@ -73,13 +73,13 @@ def codec_from(stored: TableFile, points: Floats) -> "Codec":
 
 
 def _values(cells: list[Any]) -> list[Any]:
-    return [revived(cell, str) if isinstance(cell, dict) and "float" in cell else cell for cell in cells]
+    return [deserialize(cell, str) if isinstance(cell, dict) and "float" in cell else cell for cell in cells]
 
 
 def _column_from(stored: ColumnFile) -> "Column":
     import pandas as pd
 
-    from ..game.codec import Column
+    from ..tables.codec import Column
 
     if stored.categories is None:
         dtype = pd.api.types.pandas_dtype(stored.dtype)

@@ -22,6 +22,7 @@ class Verdict:
     lost: Sequence[str] = ()
     lower_bound: int | None = None
     cut_short: bool = False
+    only_by_luck: bool = False  # a move won on the defender's own seed, but not on fresh ones
 
     def __str__(self) -> str:
         if self.budget is None:
@@ -31,21 +32,23 @@ class Verdict:
         moved = count(self.budget, f"{VERBS[self.rules['threat']]} point")
         return f"{moved}, {percent(self.budget, self.points)} of the data, {self._effect()}; {self._bound()}."
 
-    def _aim(self) -> str:
+    def _aim(self, ending: str = "") -> str:
+        """The goal as a verb phrase. `ending` is "s" after a singular subject."""
         if "promote" in self.rules:
-            return f"put {quote(self.rules['promote'])} on {self.defender}'s list"
+            return f"put{ending} {quote(self.rules['promote'])} on {self.defender}'s list"
         if "target" in self.rules:
-            return f"cost {self.defender} {quote(self.rules['target'])}"
+            return f"cost{ending} {self.defender} {quote(self.rules['target'])}"
         return f"left {self.defender} with fewer than {count(self.keep, 'cluster')}"
 
     def _unbroken(self) -> str:
         if self.exact:
             return f"No number of {VERBS[self.rules['threat']]} points can {self._aim()}: it has none of its own."
+        aim = f"{self._aim()} on half of the fresh seeds" if self.only_by_luck else self._aim()
         if self.cut_short:
-            return f"The search was cut short before any move {self._aim()}; that proves no safety."
+            return f"The search was cut short before any move {aim}; that proves no safety."
         if self.lower_bound:
-            return f"No budget tried {self._aim()}, and it is proved that none below {self.lower_bound:,} can."
-        return f"No budget tried {self._aim()}; that proves no safety."
+            return f"No budget tried {aim}, and it is proved that none below {self.lower_bound:,} can."
+        return f"No budget tried {aim}; that proves no safety."
 
     def _broken_already(self) -> str:
         if "promote" in self.rules:
@@ -58,8 +61,7 @@ class Verdict:
     def _effect(self) -> str:
         ending = "s" if self.budget == 1 else ""
         if "promote" in self.rules or "target" in self.rules:
-            verb, _, rest = self._aim().partition(" ")
-            return f"{verb}{ending} {rest}"
+            return self._aim(ending)
         fallen = self.fallen or self.clusters - self.keep + 1
         if self.clusters == 1:
             loss = "its only cluster"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -167,6 +167,22 @@ class Witness:
                 yield [*board.points[row].tolist(), label, left, number, "no"]
             for entry in landed.get(row, ()):
                 yield [*np.asarray(move.points)[entry].tolist(), label, int(move.counts[entry]), number, "yes"]
+
+
+class Setup(NamedTuple):
+    """The game in which a move was played."""
+
+    board: Board
+    rules: Rules
+    defender: Spec
+    seed: int
+    defender_name: str
+    adversary: str
+
+    def witness(self, played: Any, move: Move, keep: int) -> Witness:
+        """`played` is the move's round, or a stored record of it."""
+        claim = {"eta": played.eta, "budget": played.budget, "keep": keep, "survivors": played.survivors}
+        return Witness(**self._asdict(), **claim, move=move, attack=played.attack or self.adversary)
 
 
 def damage(witness: Witness) -> str | None:

@@ -6,15 +6,15 @@ import numpy as np
 
 from ..game import move as moves
 from ..game.board import Board, histogram_board, true_items
-from ..game.exact import ExactGame
+from ..game.exact.solver import ExactGame
+from ..game.game import Game
 from ..game.judge import Crash, Judge
 from ..game.move import Move
 from ..game.protocols import Grouping
-from ..game.referee import Game
 from ..game.rules import Rules
 from ..game.scoring.centres import CentreScorer
 from ..game.scoring.members import group_means, group_sizes
-from ..players.seating import DefenderLike, new_game
+from ..players.adapting import DefenderLike, new_game
 from ..support import limits
 from ..support.arrays import Floats, Ints, even, pair
 
@@ -142,10 +142,8 @@ def _shifted(game: Game, number: int) -> tuple[list[Board], list[Move]]:
     """Each other world has the smallest cluster at a far place of its own. The data has a part at each."""
     board, victim = game.board, int(game.board.sizes.argmin())
     rows = board.members[victim]
-    low, high = (
-        np.minimum(board.box[0], board.centres.min(axis=0)),
-        np.maximum(board.box[1], board.centres.max(axis=0)),
-    )
+    low = np.minimum(board.box[0], board.centres.min(axis=0))
+    high = np.maximum(board.box[1], board.centres.max(axis=0))
     widest = np.sqrt(np.einsum("kjj->kj", board.covariances).max(axis=0))
     step = 1.25 * (high - low) + 3 * game.rules.tolerance * widest  # past the far edge, even from the near one
     step = step if step.any() else np.maximum(np.abs(high), 1.0)

@@ -1,4 +1,4 @@
-"""Arrays at the door: checked, copied, read-only, and in one canonical order."""
+"""Arrays as they come in: checked, copied, read-only, and in one canonical order."""
 
 from typing import Any
 

@@ -64,3 +64,7 @@ def pasteable(word: object) -> str:
     if re.fullmatch(r"[\w./:=,+-]+", text):
         return text
     return shlex.quote(text) if re.search(r'["$`!\\]', text) and os.name != "nt" else f'"{text}"'
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32] or "player"

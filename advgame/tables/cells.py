@@ -14,8 +14,10 @@ from ..support.arrays import require_shape
 from ..support.errors import InputError, explained, located
 from ..support.files import decode, read_bytes
 from .choices import Choices
-from .layout import COMMENT, SAMPLE_LINES, Layout, Table, distinct, too_wide
+from .header import SAMPLE_LINES
+from .layout import COMMENT, Layout
 from .numbers import looks_numeric
+from .table import Table, distinct, too_wide
 
 
 def read_table(path: Path, choices: Choices) -> Table:

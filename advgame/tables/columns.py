@@ -10,12 +10,12 @@ from ..support.arrays import Bools, Floats
 from ..support.errors import InputError, quoted, unknown
 from ..support.words import count, plain
 from .choices import Choices
-from .identifiers import CALENDAR, IDENTIFIER, excuse
+from .identifiers import CALENDAR, IDENTIFIER, exclusion_reason
 from .items import Items, read_items
-from .layout import Table, loose
 from .numbers import Numbers, as_text
 from .points import Points, read_points
 from .rows import Rows, matching, require_present
+from .table import Table, loose
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Roles:
     """The columns of numbers that are measurements, those that are not with the reason, and those of text."""
 
     features: list[str]
-    excused: dict[str, str]
+    excluded: dict[str, str]
     words: list[str]
 
 
@@ -66,10 +66,10 @@ class Reader:
 
     def roles(self, names: Sequence[str]) -> Roles:
         numeric = [name for name in names if self.is_numeric(name)]
-        excuses = {name: excuse(self.frame, name, len(numeric), self.table.has_header) for name in numeric}
+        reasons = {name: exclusion_reason(self.frame, name, len(numeric), self.table.has_header) for name in numeric}
         return Roles(
-            [name for name in numeric if not excuses[name]],
-            {name: why for name, why in excuses.items() if why},
+            [name for name in numeric if not reasons[name]],
+            {name: why for name, why in reasons.items() if why},
             [name for name in names if name not in numeric],
         )
 
@@ -94,7 +94,7 @@ class Reader:
         roles = self.roles([name for name in self.frame if name not in (label, tally, *self.aside)])
         if not roles.features or (tally and not label):
             return self._items(label or self._item_column(roles, tally), tally)
-        self.notes.append(left_out(roles.excused | dict.fromkeys(roles.words, "text")))
+        self.notes.append(left_out(roles.excluded | dict.fromkeys(roles.words, "text")))
         if not label and roles.words and len(roles.features) == 1 and as_text(self.frame[roles.words[0]]).is_unique:
             self.notes.append(f"if the rows are items and {roles.features[0]!r} counts them, give --count")
         return self.points(roles.features, label, tally)
@@ -115,7 +115,7 @@ class Reader:
             yield name, read_items(part, item, tally, values[positions[own]]), part.notes
 
     def _item_column(self, roles: Roles, tally: str | None) -> str | None:
-        words, numeric = roles.words, [name for name in self.frame if name in (*roles.features, *roles.excused)]
+        words, numeric = roles.words, [name for name in self.frame if name in (*roles.features, *roles.excluded)]
         words = [name for name in words if not CALENDAR.fullmatch(name) and self.frame[name].nunique() > 1] or words
         words = [name for name in words if not IDENTIFIER.fullmatch(name)] or words
         if tally and words and self.frame[words[0]].is_unique:
@@ -164,11 +164,8 @@ class Reader:
         return read_items(rows, item, tally, values)
 
     def points(self, features: list[str], label: str | None, tally: str | None, with_gaps: bool = False) -> Points:
-        words = (
-            [name for name in self.frame if name not in features and not self.is_numeric(name)]
-            if self.choices.exclude
-            else []
-        )
+        others = [name for name in self.frame if name not in features] if self.choices.exclude else []
+        words = [name for name in others if not self.is_numeric(name)]
         names = label or next(iter(words), None)
         rows, values = self._counted(tally, names)
         if self.choices.exclude:

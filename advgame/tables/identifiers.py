@@ -15,7 +15,7 @@ _LOOKED_AT = 5000  # rows
 _MOSTLY_DISTINCT = 0.9  # a register repeats a few of its identifiers
 
 
-def excuse(frame: pd.DataFrame, name: str, rivals: int, has_header: bool = True) -> str | None:
+def exclusion_reason(frame: pd.DataFrame, name: str, rivals: int, has_header: bool = True) -> str | None:
     """Why a column of numbers is no measurement, if it is not."""
     if IDENTIFIER.fullmatch(name) or re.search(r"[a-z](ID|Id)$", name):
         return "an identifier"

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ..support.arrays import Floats, Ints, as_counts
 from ..support.words import count, listing, pasteable, quote
-from .layout import row_list
 from .numbers import as_text
 from .rows import Rows, name_codes
+from .table import row_list
 from .totals import among_counts
 
 TOTALS = ("total", "totals", "sum", "grand total", "total votes", "all")  # sure even above two rows

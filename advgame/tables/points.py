@@ -46,14 +46,8 @@ def read_points(rows: Rows, columns: dict[str, Floats], label: str | None, value
     rows.notes.insert(
         0, f"using {kept.sum():,} of {count(len(kept), 'row')} and the columns {plain(', '.join(columns), 400)}"
     )
-    return Points(
-        points[kept],
-        as_counts("counts", values[kept]),
-        labels,
-        names,
-        list(columns),
-        frame.index[kept].to_numpy(np.int64),
-    )
+    counts, numbers = as_counts("counts", values[kept]), frame.index[kept].to_numpy(np.int64)
+    return Points(points[kept], counts, labels, names, list(columns), numbers)
 
 
 def _oddly_named(others: pd.DataFrame) -> Bools:

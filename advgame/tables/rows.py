@@ -9,8 +9,8 @@ from ..support.arrays import Bools, Ints
 from ..support.errors import InputError, quoted, unknown
 from ..support.words import count, listing, pasteable, quote
 from .choices import Choices, spans_of
-from .layout import Table, row_list
 from .numbers import as_text
+from .table import Table, row_list
 from .totals import Suspect
 
 _MOST_FLAGS = 6  # of --exclude in one warning; more rows are given by number
@@ -33,18 +33,13 @@ class Rows:
         """Rows that we take for something other than data, unless the user has said that they are."""
         bad = bad & self.kept & ~self.choices.keep_rows.among(self.index)
         if bad.any():
-            self.drop(
-                bad,
-                why,
-                f"; to keep {'it' if bad.sum() == 1 else 'them'}, give --keep-rows {spans_of(self.index[bad])}",
-            )
+            them = "it" if bad.sum() == 1 else "them"
+            self.drop(bad, why, f"; to keep {them}, give --keep-rows {spans_of(self.index[bad])}")
 
     def apart(self) -> Bools:
         """For each kept row, whether an empty one stands between it and the one before."""
-        return (
-            np.diff(np.searchsorted(self.table.empty_rows, self.index[self.kept]), prepend=len(self.table.empty_rows))
-            > 0
-        )
+        empty_above = np.searchsorted(self.table.empty_rows, self.index[self.kept])
+        return np.diff(empty_above, prepend=len(self.table.empty_rows)) > 0
 
     def settle(self, suspects: Iterable[Suspect], names: pd.Series | None) -> None:
         """Drop the rows that surely are no data. Keep the doubtful ones, and warn with the flag that drops them."""

@@ -15,7 +15,9 @@ from ..support.arrays import require_shape
 from ..support.errors import unknown
 from ..support.words import listing, quote
 from .choices import Choices
-from .layout import SAMPLE_LINES, Layout, Table, loose
+from .header import SAMPLE_LINES
+from .layout import Layout
+from .table import Table, loose
 
 
 def read_workbook(content: bytes, choices: Choices) -> Table:

@@ -1,23 +1,24 @@
 """Turning matches' outcomes into result rows and witness files."""
 
+import math
 import os
-import re
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..game.rules import stored_rules
 from ..scenario.grid import Player, Setting
-from ..search.witness import Witness
+from ..search.witness import Setup
 from ..search.witness_file import MoveFile
 from ..support.seeds import digest
+from ..support.words import slug
 from ..version import VERSION
-from .outcome import Outcome, Played
-from .result import BreakRow, FailureRow, RoundRow
+from .outcome import Outcome
+from .result import BreakRow, FailureRow, RoundRow, Row
 from .solve import Cells
 
 
-class Seat(NamedTuple):
+class MatchId(NamedTuple):
     """A match's place in the grid. Rows sort by it, so the order of play leaves no trace."""
 
     setting: int
@@ -38,30 +39,28 @@ class Ledger:
         self.failures: list[FailureRow] = []
         self.cells: Cells = {}
         self.cut_short = False
-        self.wins: dict[tuple[int, int], dict[Seat, list[tuple[str, MoveFile]]]] = {}
+        self.wins: dict[tuple[int, int], dict[MatchId, list[tuple[str, MoveFile]]]] = {}
         self._bases = [
             digest(s.source.identity, seed, stored_rules(s.rules), s.keep, s.budgets, s.probes, VERSION)
             for s in settings
         ]
 
-    def players(self, seat: Seat) -> tuple[Player, Player]:
-        setting = self.settings[seat.setting]
-        return setting.defenders[seat.defender], (*setting.adversaries, TRANSFER)[seat.adversary]
+    def players(self, match_id: MatchId) -> tuple[Player, Player]:
+        setting = self.settings[match_id.setting]
+        return setting.defenders[match_id.defender], (*setting.adversaries, TRANSFER)[match_id.adversary]
 
-    def key(self, seat: Seat, *more: Any) -> str:
+    def key(self, match_id: MatchId, *more: Any) -> str:
         """A match's identity: its data, rules, seed, and its players' parameters and code."""
         # A search that ends within its seconds gives what it would have without them.
-        players = [(p.name, {k: v for k, v in p.spec.items() if k != "seconds"}, p.code) for p in self.players(seat)]
-        return digest(self._bases[seat.setting], players, seat.trial, *more)[:32]
+        players = [
+            (p.name, {k: v for k, v in p.spec.items() if k != "seconds"}, p.code) for p in self.players(match_id)
+        ]
+        return digest(self._bases[match_id.setting], players, match_id.trial, *more)[:32]
 
-    def add(self, seat: Seat, key: str, outcome: Outcome) -> None:
-        defender, adversary = self.players(seat)
-        who: dict[str, Any] = {
-            "setting": seat.setting,
-            "defender": defender.name,
-            "adversary": adversary.name,
-            "trial": seat.trial,
-        }
+    def add(self, match_id: MatchId, key: str, outcome: Outcome) -> None:
+        defender, adversary = self.players(match_id)
+        who: dict[str, Any] = {"defender": defender.name, "adversary": adversary.name}
+        who |= {"setting": match_id.setting, "trial": match_id.trial}
         if outcome.failure is not None:
             self.failures.append(FailureRow(**who, reason=outcome.failure))
         if not outcome.rounds:
@@ -69,67 +68,41 @@ class Ledger:
         cut_short = bool(outcome.cut_short)
         self.cut_short |= cut_short
         if not cut_short:
-            self._add_cells(seat, outcome)
-        paths = [self._witness(seat, key, outcome, i) for i in range(len(outcome.rounds))]
+            self._add_cells(match_id, outcome)
+        paths = [self._witness(match_id, key, outcome, i) for i in range(len(outcome.rounds))]
         fewest = accumulate((played.survivors for played in outcome.rounds), min)
         for played, least, path in zip(outcome.rounds, fewest, paths):
-            self.rounds.append(
-                RoundRow(
-                    **who,
-                    budget=played.budget,
-                    spent=played.spent,
-                    survivors=played.survivors,
-                    fewest_survivors=least,
-                    error=played.error,
-                    exact=outcome.exact,
-                    crash=played.crash,
-                    witness=path,
-                    cut_short=cut_short,
-                    shuffle=played.shuffle,
-                    won=played.move is not None,
-                    lost=tuple(played.lost),
-                    centres=played.centres,
-                )
-            )
+            own = _fields(played, "budget spent survivors error crash shuffle centres")
+            own |= {"won": played.move is not None, "lost": tuple(played.lost), "fewest_survivors": least}
+            self.rounds.append(RoundRow(**who, **own, exact=outcome.exact, witness=path, cut_short=cut_short))
         for found in outcome.breaks:
-            won: Played | None = None if found.round is None else outcome.rounds[found.round]
-            self.breaks.append(
-                BreakRow(
-                    **who,
-                    keep=found.keep,
-                    breaking_budget=won.budget if won else None,
-                    limit=found.limit,
-                    exact=found.exact,
-                    share=won.budget / found.limit if won and found.limit else None,
-                    attack=(won.attack or adversary.name) if won and won.budget else None,
-                    rate=found.rate,
-                    crash=won.crash if won else None,
-                    lost=tuple(won.lost) if won else (),
-                    warnings=found.warnings,
-                    witness=None if found.round is None else paths[found.round],
-                    lower_bound=found.lower_bound,
-                    cut_short=cut_short,
-                    survivors=won.survivors if won else None,
-                    shuffle=won.shuffle if won else None,
-                )
+            won = None if found.round is None else outcome.rounds[found.round]
+            own = _fields(found, "keep limit exact rate warnings lower_bound") | _fields(won, "crash survivors shuffle")
+            row = BreakRow(
+                **who,
+                **own,
+                breaking_budget=won.budget if won else None,
+                share=won.budget / found.limit if won and found.limit else None,
+                attack=(won.attack or adversary.name) if won and won.budget else None,
+                lost=tuple(won.lost) if won else (),
+                witness=None if found.round is None else paths[found.round],
+                cut_short=cut_short,
             )
+            self.breaks.append(row)
         if self.transfer and adversary is not TRANSFER:
-            moves = [
-                (f"{p.attack or adversary.name}, from {defender.name}", p.move)
-                for p in outcome.rounds
-                if p.move and p.spent
-            ]
-            self.wins.setdefault((seat.setting, seat.trial), {})[seat] = moves
+            wins = [played for played in outcome.rounds if played.spent]
+            moves = [(f"{p.attack or adversary.name}, from {defender.name}", p.move) for p in wins if p.move]
+            self.wins.setdefault((match_id.setting, match_id.trial), {})[match_id] = moves
 
-    def _add_cells(self, seat: Seat, outcome: Outcome) -> None:
+    def _add_cells(self, match_id: MatchId, outcome: Outcome) -> None:
         """The survivors at each budget that this match played. A search's breaks are not carried to other budgets."""
         played = [*((r.budget, r.survivors) for r in outcome.rounds), *outcome.probes.items()]
         fewest = dict(sorted(played, reverse=True))
-        if self.settings[seat.setting].budgets is not None:  # as in the summary, an adversary may spend less
+        if self.settings[match_id.setting].budgets is not None:  # as in the summary, an adversary may spend less
             budgets = sorted(fewest)
             fewest = dict(zip(budgets, accumulate((fewest[budget] for budget in budgets), min)))
-        names = [player.name for player in self.players(seat)]
-        pairing = self.cells.setdefault(seat.setting, {}).setdefault((names[0], names[1]), {})
+        names = [player.name for player in self.players(match_id)]
+        pairing = self.cells.setdefault(match_id.setting, {}).setdefault((names[0], names[1]), {})
         for budget, survivors in fewest.items():
             trials, total = pairing.get(budget, (0, 0))
             pairing[budget] = trials + 1, total + survivors
@@ -141,48 +114,35 @@ class Ledger:
             if str(path) not in current:
                 path.unlink()
 
-    def _witness(self, seat: Seat, key: str, outcome: Outcome, at: int) -> str | None:
+    def _witness(self, match_id: MatchId, key: str, outcome: Outcome, at: int) -> str | None:
         """Write a damaging round's witness unless it is there already; its name depends on its content."""
-        played, setting = outcome.rounds[at], self.settings[seat.setting]
+        played, setting = outcome.rounds[at], self.settings[match_id.setting]
         if self.out is None or played.move is None:
             return None
-        defender, adversary = self.players(seat)
+        defender, adversary = self.players(match_id)
         ending = f"{key[:10]}{_UNFINISHED}" if outcome.cut_short else key[:10]
         path = self.out / "witnesses" / f"{slug(defender.name)}-{slug(adversary.name)}-m{played.budget}-{ending}.json"
         if outcome.cut_short or not _is_whole(path):
-            Witness(
-                board=setting.source.board(seat.trial),
-                rules=setting.rules,
-                defender=defender.spec,
-                seed=outcome.seed,
-                eta=played.eta,
-                move=played.move.move(),
-                budget=played.budget,
-                keep=played.keep,
-                survivors=played.survivors,
-                defender_name=defender.name,
-                adversary=adversary.name,
-                attack=played.attack or adversary.name,
-            ).save(path)
+            board = setting.source.board(match_id.trial)
+            setup = Setup(board, setting.rules, defender.spec, outcome.seed, defender.name, adversary.name)
+            setup.witness(played, played.move.move(), played.keep).save(path)
         return str(path)
 
     def sort(self) -> None:
-        ranks = [
-            (
-                {p.name: i for i, p in enumerate(s.defenders)},
-                {p.name: i for i, p in enumerate((TRANSFER, *s.adversaries))},
-            )
-            for s in self.settings
+        defenders = [{p.name: i for i, p in enumerate(s.defenders)} for s in self.settings]
+        adversaries = [
+            {TRANSFER.name: math.inf} | {p.name: i for i, p in enumerate(s.adversaries)} for s in self.settings
         ]
+
+        def place(row: Row) -> tuple[float, ...]:
+            return row.setting, defenders[row.setting][row.defender], adversaries[row.setting][row.adversary], row.trial
+
         for rows in (self.breaks, self.rounds, self.failures):
-            rows.sort(
-                key=lambda r: (
-                    r.setting,
-                    ranks[r.setting][0][r.defender],
-                    ranks[r.setting][1][r.adversary] or 10**9,
-                    r.trial,
-                )
-            )
+            rows.sort(key=place)
+
+
+def _fields(record: object, names: str) -> dict[str, Any]:
+    return {name: None if record is None else getattr(record, name) for name in names.split()}
 
 
 def _is_whole(path: Path) -> bool:
@@ -194,7 +154,3 @@ def _is_whole(path: Path) -> bool:
             return start == b"{" and file.read() in (b"]}\n", b"}}\n")
     except OSError:
         return False
-
-
-def slug(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32] or "player"

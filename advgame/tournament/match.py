@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..game.adversary import Adversary
 from ..game.board import Board
-from ..game.evidence import Progress, attended, hired, progress_of, why_cut_short, worst_at
+from ..game.game import Game, components
 from ..game.move import Move
-from ..game.protocols import Adversary
-from ..game.referee import Game
 from ..game.rules import Rules
+from ..players.adapting import new_game
 from ..players.registry import Registry
-from ..players.seating import new_game
 from ..players.specs import Spec
 from ..scenario.grid import Player
 from ..scenario.sources import Generated
 from ..search.breaks import INTERRUPTED, last_checks, play_round, search
+from ..search.evidence import why_cut_short
+from ..search.progress import Progress, monitor, progress_of
 from ..search.witness_file import MoveFile
 from ..support.errors import InputError, StrategyError, explained
 from .outcome import Lacking, Outcome, of_rounds, of_search, so_far
@@ -45,7 +46,6 @@ class Match:
     adversary: Player
     moves: tuple[tuple[str, MoveFile], ...] | None = None  # play just these, each with its attack's name
     probes: tuple[int, ...] = ()  # after a search, the budgets at which the players are compared
-    workers: int = 1
 
 
 class News(NamedTuple):
@@ -108,7 +108,7 @@ def _play(match: Match, board: Board, registry: Registry, watch: Callable[[Game]
         adversary = registry.build("adversary", match.adversary.spec)
         defender = registry.build("defender", match.defender.spec)
         game = new_game(board, defender, adversary, match.rules, match.seed, match.trial, match.keep)
-        with hired(1 if game.solved else match.workers) as helpers, attended(game, watch, helpers):
+        with monitor(game, watch):
             if match.budgets is not None:
                 return of_rounds(game, [play_round(game, adversary, budget) for budget in match.budgets])
             return _searched(game, match, adversary)
@@ -133,7 +133,7 @@ def _searched(game: Game, match: Match, adversary: Adversary) -> Outcome:
             for attack, move in [*moves, ("", Move())] if match.moves is not None else ():
                 if move.cost <= budget:
                     game.play(move, budget, attack)
-        probes[budget] = worst_at(game, budget)
+        probes[budget] = components(game).referee.fewest_survivors(budget)
     for i, goal in enumerate(game.goals):
         if game.best(goal) is not evidence[i].best:  # a probe found a cheaper break
             with game.allowing():

@@ -3,12 +3,12 @@
 import numpy as np
 from msgspec import Struct
 
-from ..game.evidence import Evidence, evidence_so_far, why_cut_short
-from ..game.exact import ExactGame
+from ..game.exact.solver import ExactGame
+from ..game.game import Game
 from ..game.goal import Goal
-from ..game.referee import Game
 from ..game.round import Round
 from ..search.breaks import MOST_NAMED, conclude
+from ..search.evidence import Evidence, evidence_so_far, why_cut_short
 from ..search.shuffle import Shuffle, shuffle_of
 from ..search.witness_file import MoveFile
 

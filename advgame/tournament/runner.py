@@ -1,11 +1,8 @@
 """Playing a scenario from start to finish."""
 
-import platform
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -24,9 +21,9 @@ from ..support.documents import FORMAT, LATER_FORMAT
 from ..support.errors import InputError, located, positive, whole
 from ..support.seeds import digest
 from ..support.status import StatusLine
-from ..version import VERSION
+from ..support.versions import versions
 from . import summary
-from .ledger import TRANSFER, Ledger, Seat
+from .ledger import TRANSFER, Ledger, MatchId
 from .match import Match, News
 from .outcome import Outcome, stopped
 from .pool import dispatch, open_pool
@@ -50,13 +47,13 @@ class Plan:
     def matches(self) -> int:
         return self.trials * sum(len(s.defenders) * (len(s.adversaries) + self.transfer) for s in self.settings)
 
-    def seats(self) -> Iterator[Seat]:
+    def match_ids(self) -> Iterator[MatchId]:
         # Trial by trial, so that a worker draws each board once.
         for index, s in enumerate(self.settings):
             for trial, defender, adversary in product(
                 range(self.trials), range(len(s.defenders)), range(len(s.adversaries))
             ):
-                yield Seat(index, defender, adversary, trial)
+                yield MatchId(index, defender, adversary, trial)
 
 
 def plan(
@@ -103,7 +100,7 @@ def play_plan(plan: Plan, options: Options, publish: Callable[[Result, Path], ob
     ledger = Ledger(plan.settings, plan.seed, out, plan.transfer)
     described = [_described(setting, plan) for setting in plan.settings]
     everything = [
-        [ledger.key(Seat(i, d, a, 0)) for d in range(len(s.defenders)) for a in range(len(s.adversaries))]
+        [ledger.key(MatchId(i, d, a, 0)) for d in range(len(s.defenders)) for a in range(len(s.adversaries))]
         for i, s in enumerate(plan.settings)
     ]
     identity = digest(everything, plan.trials, plan.transfer, [(s.board, s.varied) for s in described])
@@ -124,27 +121,24 @@ class _Run:
     def __init__(self, plan: Plan, options: Options, ledger: Ledger) -> None:
         self.plan, self.scheduler, self.ledger, self.total = plan, options.scheduler, ledger, plan.matches
         self.time_limit = None if options.time_limit is None else positive("the time limit", options.time_limit)
-        workers = whole("workers", options.workers, 1, limits.WORKERS)
-        # A lone search takes the workers for itself.
-        alone = self.total == 1 and self.scheduler is None
-        self.workers, self.workers_each = (1, workers) if alone else (workers, 1)
+        self.workers = min(whole("workers", options.workers, 1, limits.WORKERS), self.total)
         self.tally, self.line = Tally(), StatusLine()
-        self.so_far: dict[tuple[Seat, str], Outcome] = {}
+        self.so_far: dict[tuple[MatchId, str], Outcome] = {}
 
     def play(self, store: Store | None) -> None:
         plan = self.plan
         boards = {s.source.identity: s.source.origin for s in plan.settings if isinstance(s.source.origin, Board)}
         try:
             with open_pool(self.workers, self.scheduler, self.time_limit) as pool:
-                for stage in (((seat, None) for seat in plan.seats()), _transfers(self.ledger)):
+                for stage in (((match_id, None) for match_id in plan.match_ids()), _transfers(self.ledger)):
                     for tag, outcome in dispatch(pool, self._missing(stage, store), plan.registry, boards, self._hear):
                         self._file(tag, outcome, store)
         except KeyboardInterrupt:
             self.tally.interrupted = True
-            for (seat, key), outcome in self.so_far.items():
-                self.ledger.add(seat, key, stopped(outcome, INTERRUPTED))
+            for (match_id, key), outcome in self.so_far.items():
+                self.ledger.add(match_id, key, stopped(outcome, INTERRUPTED))
 
-    def _file(self, tag: tuple[Seat, str], outcome: Outcome, store: Store | None) -> None:
+    def _file(self, tag: tuple[MatchId, str], outcome: Outcome, store: Store | None) -> None:
         self.so_far.pop(tag, None)
         if store and not (outcome.failure or outcome.cut_short):  # any other is played again by the next run
             store.put(tag[1], outcome)
@@ -154,7 +148,7 @@ class _Run:
         self.tally.played += 1
         self._show("")
 
-    def _hear(self, tag: tuple[Seat, str], news: News) -> None:
+    def _hear(self, tag: tuple[MatchId, str], news: News) -> None:
         if news.outcome:
             self.so_far[tag] = news.outcome
         self._show(f"{self.ledger.players(tag[0])[0].name}: {progress_line(news.progress)}")
@@ -165,21 +159,21 @@ class _Run:
             self.line.show("; ".join(filter(None, (done, detail))))
 
     def _missing(
-        self, stage: Iterable[tuple[Seat, Any]], store: Store | None
-    ) -> Iterator[tuple[tuple[Seat, str], Match]]:
+        self, stage: Iterable[tuple[MatchId, Any]], store: Store | None
+    ) -> Iterator[tuple[tuple[MatchId, str], Match]]:
         """The matches still to play. Stored ones go straight to the ledger."""
-        for seat, moves in stage:
-            key = self.ledger.key(seat, msgspec.to_builtins(moves)) if store else ""
+        for match_id, moves in stage:
+            key = self.ledger.key(match_id, msgspec.to_builtins(moves)) if store else ""
             if store and (outcome := store.get(key)):
-                self.ledger.add(seat, key, outcome)
+                self.ledger.add(match_id, key, outcome)
                 self.tally.stored += 1
                 continue
-            setting = self.plan.settings[seat.setting]
-            source, (defender, adversary) = setting.source, self.ledger.players(seat)
+            setting = self.plan.settings[match_id.setting]
+            source, (defender, adversary) = setting.source, self.ledger.players(match_id)
             match = Match(
                 board=source.identity if isinstance(source.origin, Board) else source.origin,
                 seed=self.plan.seed,
-                trial=seat.trial,
+                trial=match_id.trial,
                 rules=setting.rules,
                 keep=setting.keep,
                 budgets=setting.budgets,
@@ -187,18 +181,17 @@ class _Run:
                 adversary=adversary,
                 moves=moves,
                 probes=setting.probes,
-                workers=self.workers_each,
             )
-            yield (seat, key), match
+            yield (match_id, key), match
 
 
-def _transfers(ledger: Ledger) -> Iterator[tuple[Seat, Any]]:
+def _transfers(ledger: Ledger) -> Iterator[tuple[MatchId, Any]]:
     """For each defender, the moves that broke the others on the same board."""
     for (index, trial), wins in sorted(ledger.wins.items()):
         setting = ledger.settings[index]
         for defender in range(len(setting.defenders)):
-            moves = tuple(move for seat in sorted(wins) if seat.defender != defender for move in wins[seat])
-            yield Seat(index, defender, len(setting.adversaries), trial), moves
+            moves = tuple(move for match_id in sorted(wins) if match_id.defender != defender for move in wins[match_id])
+            yield MatchId(index, defender, len(setting.adversaries), trial), moves
 
 
 def _described(setting: Setting, plan: Plan) -> SettingRow:
@@ -217,12 +210,6 @@ def _described(setting: Setting, plan: Plan) -> SettingRow:
         reference=setting.source.reference,
         notes=list(setting.source.notes),
     )
-
-
-@cache
-def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "numba", "scipy", "scikit-learn")}
-    return {"advgame": VERSION, "python": platform.python_version(), **libraries}
 
 
 def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow], interrupted: bool) -> Result:

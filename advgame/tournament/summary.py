@@ -119,11 +119,8 @@ def standings(result: Result, setting: int) -> list[Standing]:
     ranked = sorted((s for s in found if s.defender not in apart), key=lambda s: -(s.score or 0))
     for name in filter(apart.__contains__, own.defenders):
         so_far = [s.sentence for s in found if s.defender == name and s.score != math.inf]
-        ranked.append(
-            Standing(
-                name, None, " ".join([f"{name} is not ranked, since not all of its matches finished.", *so_far]), []
-            )
-        )
+        sentence = " ".join([f"{name} is not ranked, since not all of its matches finished.", *so_far])
+        ranked.append(Standing(name, None, sentence, []))
     return ranked
 
 
@@ -167,11 +164,8 @@ def _last_rounds(result: Result, setting: int) -> Iterator[Standing]:
             f"At a budget of {words.count(r.budget, 'point')}, {r.defender} keeps {r.mean_survivors:.3g} of "
             f"{words.count(own.clusters, 'cluster')}{mean}; {bound}."
         )
-        same = (
-            row
-            for row in result.rounds
-            if (row.setting, row.defender, row.adversary, row.budget) == (setting, r.defender, r.adversary, r.budget)
-        )
+        place = (setting, r.defender, r.adversary, r.budget)
+        same = (row for row in result.rounds if (row.setting, row.defender, row.adversary, row.budget) == place)
         details = [str(row.shuffle) for row in same if row.shuffle] if r.trials == 1 else []
         yield Standing(r.defender, r.mean_survivors, sentence, details)
 
@@ -183,13 +177,8 @@ def answer(result: Result) -> str:
     place = place_of(result, 0)
     parts = [f"On {place}:"] if place else []
     if not ranked:
-        return " ".join(
-            [
-                *parts,
-                "No defender finished its matches, so there is no result.",
-                *(s.sentence for s in everyone[:1] if result.cut_short),
-            ]
-        )
+        so_far = [s.sentence for s in everyone[:1] if result.cut_short]
+        return " ".join([*parts, "No defender finished its matches, so there is no result.", *so_far])
     parts.append(ranked[0].sentence)
     tied = [s.defender for s in ranked[1:] if s.score == ranked[0].score]
     if tied:

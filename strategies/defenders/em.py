@@ -18,10 +18,5 @@ class EM(EMLoop):
     ----------
     {attributes}
 
-    Examples
-    --------
-    >>> X = [[x + step / 10] for x in (0, 10) for step in range(20)]
-    >>> model = advgame.strategies.EM(n_components=2, random_state=0).fit(X)
-    >>> sorted(model.means_[:, 0].round().tolist())
-    [1.0, 11.0]
+    {example}
     """

@@ -26,12 +26,7 @@ class TCLUST(RobustLoop):
     ----------
     {attributes}
 
-    Examples
-    --------
-    >>> X = [[x + step / 10] for x in (0, 10) for step in range(20)] + [[1e6]]
-    >>> model = advgame.strategies.TCLUST(n_components=2, random_state=0).fit(X)
-    >>> sorted(model.means_[:, 0].round().tolist())
-    [1.0, 11.0]
+    {example}
     """
 
     _: KW_ONLY

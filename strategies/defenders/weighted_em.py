@@ -31,12 +31,7 @@ class WeightedEM(RobustLoop):
     ----------
     {attributes}
 
-    Examples
-    --------
-    >>> X = [[x + step / 10] for x in (0, 10) for step in range(20)] + [[1e6]]
-    >>> model = advgame.strategies.WeightedEM(n_components=2, random_state=0).fit(X)
-    >>> sorted(model.means_[:, 0].round().tolist())
-    [1.0, 11.0]
+    {example}
     """
 
     _: KW_ONLY

@@ -94,7 +94,7 @@ class Mixture(DensityMixin, BaseEstimator):
         """Return the component of each row of `view`, or -1 for an outlier."""
         return self._fit_view(view)._labels(view.points)
 
-    def _seat(self, view: View) -> None:
+    def _set_game_defaults(self, view: View) -> None:
         self.n_components = min(self.n_components or view.list_size, len(view.counts))
         if getattr(self, "eta", 0) is None:
             self.eta = view.eta
@@ -102,7 +102,7 @@ class Mixture(DensityMixin, BaseEstimator):
     def _fit_view(self, view: View) -> Self:
         player = copy.copy(self)
         player._validate_params()
-        player._seat(view)
+        player._set_game_defaults(view)
         player.random_state = view.seed
         player._fit(view.points, view.counts.astype(np.float64), merged=True)
         return player

@@ -1,7 +1,10 @@
 """The parts of the estimators' help that they share."""
 
+from typing import TypeVar
+
 from advgame.toolkit import documented
 
+T = TypeVar("T")
 _PARAMETERS = """
 n_components : int, optional
     By default 1; in a game, the list's size.
@@ -40,5 +43,16 @@ n_iter_, converged_
 lower_bound_, lower_bounds_, objective_
     The objective for each point kept, the same at each step, and its sum over those points.
 """
+_EXAMPLE = """
+Examples
+--------
+>>> X = [[x + step / 10] for x in (0, 10) for step in range(20)]{outlier}
+>>> model = advgame.strategies.{name}(n_components=2, random_state=0).fit(X)
+>>> sorted(model.means_[:, 0].round().tolist())
+[1.0, 11.0]
+"""
 
-with_shared_help = documented(parameters=_PARAMETERS, eta=_ETA, attributes=_ATTRIBUTES)
+
+def with_shared_help(cls: type[T]) -> type[T]:
+    example = _EXAMPLE.format(name=cls.__name__, outlier=" + [[1e6]]" if hasattr(cls, "eta") else "")
+    return documented(parameters=_PARAMETERS, eta=_ETA, attributes=_ATTRIBUTES, example=example)(cls)

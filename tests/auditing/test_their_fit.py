@@ -76,9 +76,17 @@ def test_a_plain_refit_loses_the_cluster_that_we_name(name, seed, threat, values
     assert found.corrupted.dtypes.equals(table.dtypes)
     if found.budget is not None:
         assert is_lost(clusterer, table, found)
-        assert advgame.replay(found.witness, defender=clusterer).holds
     else:
         assert (threat, values) != ("replace", "any")
+
+
+REPLAYED = [name for name in PIPELINES if name not in ("names", "union")]
+
+
+@pytest.mark.parametrize("name", [*REPLAYED, pytest.param("union", marks=pytest.mark.xfail(strict=True))])
+def test_a_saved_witness_replays_with_no_help(name):
+    advgame.audit(PIPELINES[name](0), customers(), effort=60).witness.save("w.json")
+    assert advgame.replay("w.json").holds
 
 
 def test_a_column_transformers_witness_replays_from_its_file(cli):

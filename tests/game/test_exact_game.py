@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 import oracles
 from advgame import Board, InputError, Rules, breaking_budget, play, replay
-from advgame.game.overpower import Overpower, largest
+from advgame.game.exact.overpower import Overpower
 from advgame.strategies import HistogramCut, TopK
+from advgame.support.selection import largest
 from helpers import THREATS, TIES, histograms, write
 
 every_rule = pytest.mark.parametrize(("threat", "ties"), [(t, s) for t in THREATS for s in TIES])

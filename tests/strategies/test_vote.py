@@ -18,14 +18,14 @@ from sklearn.utils.estimator_checks import check_estimator
 import advgame
 from advgame import Board
 from advgame.strategies import Auto, Vote
-from advgame.strategies.defenders.vote.ballots import ballots_of, groups_of
-from advgame.strategies.defenders.vote.proof import Election
+from advgame.strategies.defenders.vote.labellings import groups_of, labellings_of
+from advgame.strategies.defenders.vote.proof import Consensus
 from helpers import THREATS, blobs
 from oracles import members_survive
 
 
 def election(parts, labellings):
-    return Election.of(parts, ballots_of([groups_of(labels) for labels in labellings]))
+    return Consensus.of(parts, labellings_of([groups_of(labels) for labels in labellings]))
 
 
 @settings(max_examples=300)

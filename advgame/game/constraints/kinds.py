@@ -26,18 +26,15 @@ class Kinds:
             self.low[self.flags], self.high[self.flags] = least[self.flags], most[self.flags]
 
     def _from_dtypes(self, board: Board) -> None:
-        from ..codec import EXACT_INTEGER
+        from ...tables.codec import EXACT_INTEGER
 
         for j, column in enumerate(board.codec.columns if board.codec else ()):
             if column.levels is not None:
                 self.whole[j], self.low[j], self.high[j] = True, 0, len(column.levels) - 1
             elif column.numbers.kind in "iu":
                 ends = np.iinfo(column.numbers)
-                self.whole[j], self.low[j], self.high[j] = (
-                    True,
-                    max(ends.min, -EXACT_INTEGER),
-                    min(ends.max, EXACT_INTEGER),
-                )
+                self.whole[j] = True
+                self.low[j], self.high[j] = max(ends.min, -EXACT_INTEGER), min(ends.max, EXACT_INTEGER)
             elif column.numbers.itemsize < 8:
                 self.low[j], self.high[j] = np.finfo(column.numbers).min, np.finfo(column.numbers).max
                 self.narrow.setdefault(column.numbers, []).append(j)

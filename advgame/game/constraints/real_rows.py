@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...support.arrays import Bools, Floats, Ints, find_rows
-from ..board import Board
-from ..move import merged_rows
+from ..board import Board, merged
 from .base import Constraint
 
 _PERCENTILE = 99  # of the clean rows' own distances to their nearest neighbours
@@ -30,7 +29,7 @@ class CleanRows:
         self.categories = [j for j, column in enumerate(own) if column.levels is not None]
 
     def has(self, points: Floats) -> Bools:
-        rows, counts = merged_rows(self.board)
+        rows, counts, _ = merged(self.board)
         at = find_rows(rows, points)
         return (at >= 0) & (counts[at] > 0)
 

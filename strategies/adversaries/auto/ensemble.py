@@ -1,9 +1,9 @@
 """The fixed ensemble behind `auto`, and the mutations of its local search."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Any
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from .recipes import SHAPES, TAKES, Recipe, Step
 
 _FAR = 12  # standard deviations, past which a decoy stands alone and so competes by its size
 _RETRIED = 14  # the members that are also tried on other victims: one of each kind
+_LOG_SPREADS = (0.1, 0.3, 0.8)  # of a length's factor: fine, medium and coarse changes are equally likely
+_RESCALED = 0.6  # the chance of each of a step's four lengths, so that two or three change together
+_BEND = 0.6  # of a direction, which is about 30 degrees
 _DECOY = Step("copy", distance=30)
 _BRIDGE = Step("bridge", width=0.5, aim="in", take="far side")
 _CHOICES: tuple[tuple[str, tuple[Any, ...]], ...] = (
@@ -95,35 +98,65 @@ class Member(Recipe):
         return self.name, self.steps[0].take
 
     def mutated(self, game: Game, goal: Goal, rng: np.random.Generator) -> "Member":
-        """One change. Most often it is to a step's lengths, which gain by small steps; the rest jump."""
-        d, clusters = game.board.points.shape[1], game.board.clusters
-        steps, at = list(self.steps), int(rng.integers(len(self.steps)))
-        roll = rng.random()
-        if roll < 0.06:
-            return replace(self, seed=int(rng.integers(2**31)))
-        if roll < 0.1:
-            victims = goal.victims(rng.permutation(clusters))
-            return replace(self, victims=tuple(victims.tolist()), levelled=bool(rng.integers(2)))
-        if roll < 0.18 and len(steps) < 4:
-            members = list(_members())
-            steps.append(replace(members[rng.integers(len(members))][1][0], share=rng.uniform(0.05, 0.5)))
-        elif roll < 0.22 and len(steps) > 1:
-            del steps[at]
-        elif roll < 0.36:
-            name, options = _CHOICES[rng.integers(len(_CHOICES))]
-            steps[at] = replace(steps[at], **{name: options[rng.integers(len(options))]})
-        else:
-            step = steps[at]
-            factors = np.exp(rng.normal(0, rng.choice([0.1, 0.3, 0.8]), 4) * (rng.random(4) < 0.6)).tolist()
-            turn = np.array(step.turn or np.zeros(d)) + rng.normal(0, 0.6 / d**0.5, d) * (rng.random() < 0.5)
-            steps[at] = replace(
-                step,
-                distance=step.distance * factors[0],
-                length=step.length * factors[1],
-                share=step.share * factors[2],
-                width=(step.width or 0.1 * (rng.random() < 0.2)) * factors[3], turn=tuple(turn.tolist()),
-            )  # fmt: skip
-        return replace(self, steps=tuple(steps))
+        """One of the MUTATIONS, at random. One that does not apply gives its chance to the next."""
+        at, roll = int(rng.integers(len(self.steps))), rng.random()
+        chances = accumulate(mutation.chance for mutation in MUTATIONS)
+        mutation = next(m for m, up_to in zip(MUTATIONS, chances) if roll < up_to and len(self.steps) in m.steps)
+        return mutation.apply(self, at, game, goal, rng)
+
+    def with_step(self, at: int, *steps: Step) -> "Member":
+        """These steps take the place of the one `at` that position."""
+        return replace(self, steps=(*self.steps[:at], *steps, *self.steps[at + 1 :]))
+
+
+def _reseed(member: Member, at: int, game: Game, goal: Goal, rng: np.random.Generator) -> Member:
+    return replace(member, seed=int(rng.integers(2**31)))
+
+
+def _retarget(member: Member, at: int, game: Game, goal: Goal, rng: np.random.Generator) -> Member:
+    victims = goal.victims(rng.permutation(game.board.clusters))
+    return replace(member, victims=tuple(victims.tolist()), levelled=bool(rng.integers(2)))
+
+
+def _add_step(member: Member, at: int, game: Game, goal: Goal, rng: np.random.Generator) -> Member:
+    first_steps = [steps[0] for _, steps in _members()]
+    step = first_steps[rng.integers(len(first_steps))]
+    return member.with_step(len(member.steps), replace(step, share=rng.uniform(0.05, 0.5)))
+
+
+def _drop_step(member: Member, at: int, game: Game, goal: Goal, rng: np.random.Generator) -> Member:
+    return member.with_step(at)
+
+
+def _switch(member: Member, at: int, game: Game, goal: Goal, rng: np.random.Generator) -> Member:
+    name, options = _CHOICES[rng.integers(len(_CHOICES))]
+    return member.with_step(at, replace(member.steps[at], **{name: options[rng.integers(len(options))]}))
+
+
+def _rescale(member: Member, at: int, game: Game, goal: Goal, rng: np.random.Generator) -> Member:
+    step, d = member.steps[at], game.board.points.shape[1]
+    logs = rng.normal(0, rng.choice(_LOG_SPREADS), 4) * (rng.random(4) < _RESCALED)
+    distance, length, share, width = np.exp(logs).tolist()
+    turn = np.array(step.turn or np.zeros(d)) + rng.normal(0, _BEND / d**0.5, d) * (rng.random() < 0.5)
+    old_width = step.width or 0.1 * (rng.random() < 0.2)  # now and then, a spike gets a width
+    lengths = {"distance": step.distance * distance, "length": step.length * length, "width": old_width * width}
+    return member.with_step(at, replace(step, **lengths, share=step.share * share, turn=tuple(turn.tolist())))
+
+
+class Mutation(NamedTuple):
+    apply: Callable[[Member, int, Game, Goal, np.random.Generator], Member]
+    chance: float
+    steps: range = range(1, 5)  # the numbers of steps of the members that it applies to
+
+
+MUTATIONS = (
+    Mutation(_reseed, 0.06),  # other rows of the same kind seldom matter
+    Mutation(_retarget, 0.04),  # the smallest cluster is usually the right victim
+    Mutation(_add_step, 0.08, range(1, 4)),  # a fifth step would get too few points
+    Mutation(_drop_step, 0.04, range(2, 5)),
+    Mutation(_switch, 0.14),  # a jump to another shape or aim, which mostly loses
+    Mutation(_rescale, 0.64),  # lengths gain by small changes, so they get the most tries
+)
 
 
 def ensemble(game: Game, goal: Goal) -> list[Member]:

@@ -47,7 +47,7 @@ class Deletion:
 
 
 def most_influential(game: Game, goal: Goal) -> Deletion:
-    """Greedily delete the patch that gains most for each row, until the goal is met or it is no longer news."""
+    """Greedily delete the patch that gains most for each row, until it wins or is dearer than the best break."""
     geometry, board = Geometry.of(game.board), game.board
     rng = game.rng("influence", goal.victims(geometry.by_size).tolist())
     # Half are remote rows, which hold a scale or a boundary in place.
@@ -68,8 +68,7 @@ def most_influential(game: Game, goal: Goal) -> Deletion:
         open_ = [patch for patch in np.argsort(-gains, kind="stable").tolist() if patch not in chosen]
         open_ = open_[:_REMEASURED] if chosen else open_
         reached = {}
-        for i, patch in enumerate(open_):
-            game.foresee(map(without, open_[i + 1 :]))
+        for patch in open_:
             reached[patch] = goal.closeness(game.play(without(patch), attack=plan.name))
             gains[patch] = (reached[patch] - closeness) / sizes[patch]
         chosen.append(max(open_, key=lambda patch: gains[patch]))

@@ -94,15 +94,15 @@ def settle(game: Game, small: LocalSearch, extra: list[Plan], fits: int) -> None
     best = small.game.best(small.goal)
     scale = game.board.total / small.game.board.total
     plans: list[Plan] = [Enlarged(best, game.board)] if best and best.spent else []
-    plans += [*extra, *(lead.plan for lead in small.elites() if lead.plan)]
+    plans += [*extra, *(candidate.plan for candidate in small.elites() if candidate.plan)]
     end = game.fits + fits
     for plan in plans[:2] if best else ():
         for slack in _SLACK:
             budget = min(int(best.budget * scale * slack) + 1, search.target) if best else 0
-            if not search.going or search.descend(plan, budget, plan.name).won_at or budget == search.target:
+            if not search.can_continue or search.descend(plan, budget, plan.name).won_at or budget == search.target:
                 break
     for plan, budget in _small_moves(search):
-        if search.going:
+        if search.can_continue:
             search.descend(plan, budget, plan.name)
     search.race((end - game.fits) * 2 // 3, plans)
     search.adapt(end - game.fits)

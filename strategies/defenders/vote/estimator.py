@@ -9,20 +9,20 @@ from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.cluster import KMeans
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
 from advgame import InputError
-from advgame.toolkit import Ints, limits, one_of, whole
+from advgame.toolkit import Ints, clusters_of, limits, one_of, size_parameter, steps_of, whole
 
-from .ballots import Bits, ballots_of, groups_of
-from .dealing import chosen_parts, deal, take
-from .memory import Recall
-from .proof import Election, majority
-from .voter import Voter
+from .cache import PartCache
+from .labellings import Bits, groups_of, labellings_of
+from .part_model import PartModel
+from .partition import chosen_parts, partition, take
+from .proof import Consensus, majority
 
 _MOST_PARTS = 5000  # their distances take 200 MB
 _FEWEST_PARTS = 5  # to prove anything under `replace`
@@ -114,35 +114,35 @@ class Vote(ClusterMixin, BaseEstimator):
         """
         self._validate_params()
         X, template = self._checked(X, reset=True), self._template()
-        dealt = deal(X)
+        split = partition(X)
         self.n_parts_ = self._parts_for(X.shape[0], template)
-        part_of = (dealt.tickets % np.uint64(self.n_parts_)).astype(np.int64)[dealt.order]
+        part_of = (split.hashes % np.uint64(self.n_parts_)).astype(np.int64)[split.order]
         order = np.argsort(part_of, kind="stable")
-        members = np.split(dealt.order[order], np.searchsorted(part_of[order], np.arange(1, self.n_parts_)))
-        recall = None if memory is None else Recall(memory, X, dealt.hashes)
+        members = np.split(split.order[order], np.searchsorted(part_of[order], np.arange(1, self.n_parts_)))
+        cache = None if memory is None else PartCache(memory, X, split.value_hashes)
         seeds = repr([value for name, value in template.get_params().items() if name.endswith("random_state")])
 
-        def ballot(rows: Ints) -> tuple[Voter, Ints]:
-            fit = partial(Voter, template, take(X, rows))
-            if recall:
-                return recall.ballot((seeds, dealt.tickets[rows].tobytes()), fit)
-            voter = fit()
-            return voter, voter.label(X)
+        def labelling(rows: Ints) -> tuple[PartModel, Ints]:
+            fit = partial(PartModel, template, take(X, rows))
+            if cache:
+                return cache.labelling((seeds, split.hashes[rows].tobytes()), fit)
+            model = fit()
+            return model, model.label(X)
 
         # One thread in each fit, since the order of a parallel sum changes its last bits.
         with warnings.catch_warnings(), ThreadpoolController().limit(limits=1):
             warnings.simplefilter("ignore")
-            self._elect(members, ballot, X)
+            self._aggregate(members, labelling, X)
         return self
 
-    def _elect(self, members: list[Ints], ballot: Any, X: Any) -> None:
+    def _aggregate(self, members: list[Ints], labelling: Any, X: Any) -> None:
         errors: list[Exception] = []
         # Rows that one part puts together come to share words of bits, which leaves most other words empty.
-        first = next(filter(None, (_tried(ballot, rows, errors) for rows in members)), None)
+        first = next(filter(None, (_tried(labelling, rows, errors) for rows in members)), None)
         self._order = np.argsort(first[1], kind="stable") if first else np.arange(X.shape[0])
 
-        def vote(rows: Ints) -> tuple[Voter, Bits] | None:
-            cast = _tried(ballot, rows, errors)
+        def vote(rows: Ints) -> tuple[PartModel, Bits] | None:
+            cast = _tried(labelling, rows, errors)
             return cast and (cast[0], groups_of(cast[1][self._order]))
 
         votes = list(
@@ -156,10 +156,10 @@ class Vote(ClusterMixin, BaseEstimator):
                 f"only {self.n_votes_} of {self.n_parts_} parts could be fitted, which is no majority ({errors[0]}); "
                 "if they are too small, ask for fewer parts"
             ) from errors[0]
-        voters, groups = [voter for voter, _ in votes], [bits for _, bits in votes]
+        models, groups = [model for model, _ in votes], [bits for _, bits in votes]
         votes.clear()
-        self._election = Election.of(self.n_parts_, ballots_of(groups))
-        self._winner = voters[self._election.winner]
+        self._consensus = Consensus.of(self.n_parts_, labellings_of(groups))
+        self._winner = models[self._consensus.winner]
         self.estimator_, labels = self._winner.model, self._winner.label(X)
         self._used = np.unique(labels[labels >= 0])
         self.labels_ = self._renumbered(labels)
@@ -190,7 +190,7 @@ class Vote(ClusterMixin, BaseEstimator):
         if truth.shape != self.labels_.shape or truth.dtype.kind not in "iu" or truth.min() < -1:
             raise InputError("labels must give each fitted row a cluster's number from 0, or -1")
         threat, rows, template = one_of("threat", threat, ("replace", "add", "remove")), len(truth), self._template()
-        safe = self._election.safe_budgets(truth[self._order].astype(np.int64), threat)
+        safe = self._consensus.safe_budgets(truth[self._order].astype(np.int64), threat)
         # A number of parts that was chosen for the user must be the same after the move.
         step, steady = {"replace": 0, "add": 1, "remove": -1}[threat], 0
         while steady < safe.max(initial=0) and self._parts_for(rows + step * (steady + 1), template) == self.n_parts_:
@@ -211,9 +211,9 @@ class Vote(ClusterMixin, BaseEstimator):
         )
 
     def parts_of(self, X: Any) -> Ints:
-        """Return the part that each row of the table `X` would be dealt to, among `n_parts_`."""
+        """Return the part that each row of the table `X` would be split to, among `n_parts_`."""
         check_is_fitted(self)
-        return (deal(self._checked(X, reset=False)).tickets % np.uint64(self.n_parts_)).astype(np.int64)
+        return (partition(self._checked(X, reset=False)).hashes % np.uint64(self.n_parts_)).astype(np.int64)
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """Numbers are checked as usual. Frames and text are the clusterer's business."""
@@ -237,38 +237,29 @@ class Vote(ClusterMixin, BaseEstimator):
                 settings[name] = "ignore"  # a small part misses the rare categories
         template.set_params(**settings)
         if self.n_clusters is not None:
-            _last_step(template).set_params(**{_size_parameter(template) or "n_clusters": self.n_clusters})
+            last = steps_of(template)[-1]
+            last.set_params(**{size_parameter(last.get_params(deep=False)) or "n_clusters": self.n_clusters})
         return template
 
     def _parts_for(self, rows: int, template: Any) -> int:
         if self.parts is not None:
             return int(self.parts)
-        name = _size_parameter(template)
-        return chosen_parts(rows, (name and _last_step(template).get_params()[name]) or 1)
+        return chosen_parts(rows, clusters_of(template) or 1)
 
     def _renumbered(self, labels: Ints) -> Ints:
         """Clusters count up from 0. A group that no fitted row was in is noise."""
         return np.where(np.isin(labels, self._used), np.searchsorted(self._used, labels), -1)
 
 
-def _tried(ballot: Any, rows: Ints, errors: list[Exception]) -> Any:
+def _tried(labelling: Any, rows: Ints, errors: list[Exception]) -> Any:
     """A part whose fit fails has no vote."""
     try:
-        return ballot(rows)
+        return labelling(rows)
     except MemoryError:
         raise
     except Exception as error:
         errors[1:] = [error]
         return None
-
-
-def _last_step(estimator: Any) -> Any:
-    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
-
-
-def _size_parameter(estimator: Any) -> str | None:
-    own = _last_step(estimator).get_params(deep=False)
-    return next((name for name in ("n_clusters", "n_components") if name in own), None)
 
 
 def _is_one_hot(estimator: Any, parameter: str) -> bool:

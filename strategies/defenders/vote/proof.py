@@ -7,34 +7,34 @@ import numpy as np
 
 from advgame.toolkit import Floats, Ints
 
-from .ballots import Ballots, distances, groups_of
+from .labellings import Labellings, distances, groups_of
 
 _SMOOTHING = 4  # rows for each part: a group of new rows, at most half as many as the parts, stays within 1/9 of none
 _MARGIN = 1e-9  # for rounding
 
 
 @dataclass(frozen=True)
-class Election:
+class Consensus:
     """`parts` is T, with those that have no vote. `apart` holds the distances between those that have one."""
 
     parts: int
-    ballots: Ballots
+    labellings: Labellings
     apart: Floats
 
     @staticmethod
-    def of(parts: int, ballots: Ballots) -> "Election":
-        return Election(parts, ballots, distances(ballots, _SMOOTHING * parts))
+    def of(parts: int, labellings: Labellings) -> "Consensus":
+        return Consensus(parts, labellings, distances(labellings, _SMOOTHING * parts))
 
     @property
     def winner(self) -> int:
-        """The voter whose smallest ball with a majority of all parts is smallest. Of equals, the first."""
+        """The model whose smallest ball with a majority of all parts is smallest. Of equals, the first."""
         return int(_nth(self.apart, majority(self.parts)).argmin())
 
     def safe_budgets(self, truth: Ints, threat: str) -> Ints:
         """For each true cluster, a budget up to which every move leaves it alive; 0 if nothing is proved."""
         clusters = groups_of(truth, np.arange(truth.max() + 1))
-        shared, sizes = self.ballots.shared_with(clusters), self.ballots.sizes
-        smallest = np.minimum.reduceat(sizes, self.ballots.starts[:-1])
+        shared, sizes = self.labellings.shared_with(clusters), self.labellings.sizes
+        smallest = np.minimum.reduceat(sizes, self.labellings.starts[:-1])
         radii: dict[int, float] = {}
 
         def may_fall(m: int, k: int, n: int) -> bool:
@@ -64,7 +64,7 @@ class Election:
         to_lose_half = (inside - (n + removed) / 2) / (sizes + added + s)
         lead = np.maximum(inside - removed - (sizes - inside), 0)
         to_be_outnumbered = lead / (sizes + added + lead + s)
-        return np.maximum.reduceat(np.minimum(to_lose_half, to_be_outnumbered), self.ballots.starts[:-1])
+        return np.maximum.reduceat(np.minimum(to_lose_half, to_be_outnumbered), self.labellings.starts[:-1])
 
 
 def majority(parts: int) -> int:

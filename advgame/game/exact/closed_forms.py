@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..support import limits
-from ..support.arrays import Bools, Ints
-from .overpower import largest
-from .rules import Rules
+from ...support import limits
+from ...support.arrays import Bools, Ints
+from ...support.selection import largest
+from ..rules import Rules
 
 IMPOSSIBLE = -1
 _FITS_THE_CACHE = 10_000  # values; in a longer list it is quicker to look things up in order

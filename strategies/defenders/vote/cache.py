@@ -7,32 +7,32 @@ import numpy as np
 
 from advgame.toolkit import Ints
 
-from .dealing import Hashes, take
-from .voter import Voter
+from .part_model import PartModel
+from .partition import Hashes, take
 
 _MOST_BYTES = 256 * 2**20  # of labels; the least recently used go first
 _MODEL_BYTES = 10_000  # a rough price for keeping a fitted pipeline
 
 
-class Recall:
+class PartCache:
     """One fit's use of a memory. The rows of the first fit are the ones whose labels are kept."""
 
-    def __init__(self, memory: dict[Any, Any], X: Any, hashes: Hashes) -> None:
+    def __init__(self, memory: dict[Any, Any], X: Any, value_hashes: Hashes) -> None:
         if "rows" not in memory:
-            memory["rows"], first = np.unique(hashes, return_index=True)
+            memory["rows"], first = np.unique(value_hashes, return_index=True)
             memory["table"], memory["parts"] = take(X, first), {}
         self.table, self.parts, known = memory["table"], memory["parts"], memory["rows"]
         self.room = _MOST_BYTES // (2 * len(known) + _MODEL_BYTES)
-        self.places = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
-        self.new = np.flatnonzero(known[self.places] != hashes)
+        self.places = np.minimum(np.searchsorted(known, value_hashes), len(known) - 1)
+        self.new = np.flatnonzero(known[self.places] != value_hashes)
         self.new_rows = take(X, self.new)
 
-    def ballot(self, key: Any, fit: Callable[[], Voter]) -> tuple[Voter, Ints]:
-        """The part's voter, and its label for each row."""
+    def labelling(self, key: Any, fit: Callable[[], PartModel]) -> tuple[PartModel, Ints]:
+        """The part's model, and its label for each row."""
         if (kept := self.parts.pop(key, None)) is None:
-            voter = fit()
-            labels = voter.label(self.table)
-            kept = voter, labels.astype(np.int16 if labels.max() < 2**15 - 1 else np.int64)
+            model = fit()
+            labels = model.label(self.table)
+            kept = model, labels.astype(np.int16 if labels.max() < 2**15 - 1 else np.int64)
         self.parts[key] = kept
         if len(self.parts) > self.room:
             self.parts.pop(next(iter(self.parts)), None)

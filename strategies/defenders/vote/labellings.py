@@ -16,7 +16,7 @@ _STRETCH = 64  # words of one group that are compared at a time; it is skipped i
 _BATCH = 32  # parts that meet all others at once, so that their bits stay in the cache
 
 
-class Ballots(NamedTuple):
+class Labellings(NamedTuple):
     """A row of bits for each group. Part t's are `bits[starts[t] : starts[t + 1]]`, and it has at least one."""
 
     bits: Bits
@@ -46,14 +46,14 @@ def groups_of(labels: Ints, wanted: Ints | None = None) -> Bits:
     return bits.view(np.uint64)
 
 
-def ballots_of(groups: list[Bits]) -> Ballots:
+def labellings_of(groups: list[Bits]) -> Labellings:
     """It empties the list as it goes, so that the bits are never held twice."""
     starts = np.cumsum([0, *map(len, groups)])
     bits = np.empty((starts[-1], groups[0].shape[1]), np.uint64)
     while groups:
         bits[starts[len(groups) - 1] : starts[len(groups)]] = groups[-1]
         groups.pop()
-    return Ballots(bits, starts)
+    return Labellings(bits, starts)
 
 
 @helper
@@ -89,16 +89,16 @@ def _add_shared(few: Bits, many: Bits, shared: Ints, present: Ints) -> None:
                 shared[present[i], b] += both
 
 
-def distances(ballots: Ballots, s: int) -> Floats:
+def distances(labellings: Labellings, s: int) -> Floats:
     """Between every two labellings."""
-    sizes, starts = ballots.sizes, ballots.starts
+    sizes, starts = labellings.sizes, labellings.starts
     to_empty, parts = sizes / (sizes + s), len(starts) - 1
     found = np.zeros((parts, parts))
     for first in range(0, parts, _BATCH):
         end = min(first + _BATCH, parts)
         ours, theirs = slice(starts[first], starts[end]), slice(starts[first], None)
         our_starts, their_starts = starts[first:end] - starts[first], starts[first:-1] - starts[first]
-        shared = Ballots(ballots.bits[theirs], their_starts).shared_with(ballots.bits[ours])
+        shared = Labellings(labellings.bits[theirs], their_starts).shared_with(labellings.bits[ours])
         unions = sizes[ours, None] + sizes[theirs] - shared
         apart = (unions - shared) / (unions + s)
         ours_to_theirs = np.minimum(np.minimum.reduceat(apart, their_starts, axis=1), to_empty[ours, None])

@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.pipeline import Pipeline
 
-from advgame.toolkit import Ints
+from advgame.toolkit import Ints, features_of
 
-from .dealing import take
+from .partition import take
 
 _ROWS_AT_ONCE = 2**16  # so that a pipeline's copies stay in the cache
 
 
-class Voter:
+class PartModel:
     """A clusterer without `predict` gives each row the label of the nearest that it was fitted on."""
 
     def __init__(self, clusterer: Any, rows: Any) -> None:
@@ -22,19 +21,13 @@ class Voter:
         if hasattr(self.model, "predict"):
             self.model.fit(rows)
         else:
-            self._labels, self._fitted = np.asarray(self.model.fit_predict(rows)), self._features(rows)
-
-    def _features(self, X: Any) -> Any:
-        model = self.model
-        while isinstance(model, Pipeline):
-            X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
-        return X
+            self._labels, self._fitted = np.asarray(self.model.fit_predict(rows)), features_of(self.model, rows)
 
     def predict(self, X: Any) -> Ints:
         if hasattr(self.model, "predict"):
             labels = np.asarray(self.model.predict(X))
         else:
-            labels = self._labels[pairwise_distances_argmin(self._features(X), self._fitted)]
+            labels = self._labels[pairwise_distances_argmin(features_of(self.model, X), self._fitted)]
         return np.maximum(labels, -1).astype(np.int64)
 
     def label(self, X: Any) -> Ints:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..game.protocols import Certificate, View
 from ..support.arrays import Ints
-from .clusterer import Clusterer, as_groups, steps_of
+from .clusterer import Clusterer, as_groups
+from .pipelines import clusters_of
 
 
 @runtime_checkable
@@ -29,7 +30,7 @@ class VotingClusterer(Clusterer):
         self._clean: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_memory": {}, "_clean": None}  # a helper fills its own
+        return vars(self) | {"_memory": {}, "_clean": None}  # a worker fills its own
 
     def _labels(self, model: Any, X: Any, view: View) -> Ints:
         if model.clusterer is None and model.n_clusters is None:
@@ -44,8 +45,7 @@ class VotingClusterer(Clusterer):
 
     def certify(self, view: View, labels: Ints, threat: str, every_group: bool) -> Certificate:
         model = self._fitted_clean(view)
-        settings = steps_of(model.estimator_)[-1].get_params()
-        most_groups = settings.get("n_clusters", settings.get("n_components"))
+        most_groups = clusters_of(model.estimator_)
         if not every_group and not (most_groups and most_groups <= view.list_size):
             reason = "its clusterer may give more groups than the list has places; raise list_size, or use an audit"
             return Certificate(np.zeros(view.clusters, np.int64), reason)

@@ -17,25 +17,25 @@ _ROWS_FOR_EACH_CLUSTER = 16
 _USUAL_MOST, _MOST = 400, 1000  # parts; past 400, rows are better spent on steadier parts, until each has 1,000
 
 
-class Deal(NamedTuple):
+class Partition(NamedTuple):
     order: Ints  # the rows, sorted by their values
-    hashes: Hashes  # of each row's values
-    tickets: Hashes  # of its values and its copy number; the remainder by the number of parts is its part
+    value_hashes: Hashes  # of each row's values
+    hashes: Hashes  # of its values and its copy number; the remainder by the number of parts is its part
 
 
-def deal(X: Any) -> Deal:
+def partition(X: Any) -> Partition:
     """Nothing about a row depends on the other rows, but for its copy number on its equals."""
-    hashes, keys = np.zeros(X.shape[0], np.uint64), []
+    value_hashes, keys = np.zeros(X.shape[0], np.uint64), []
     for column in _columns(X):
         bits, own = _values(column)
-        hashes = _mixed(hashes * _GOLDEN + bits)
+        value_hashes = _mixed(value_hashes * _GOLDEN + bits)
         keys += own
-    # Copies are told by equal values, and not by equal hashes, which an adversary could forge.
-    place = merge_rows(np.column_stack(keys), np.ones(len(hashes), np.int8))[2]
+    # Copies are told by equal values, and not by equal value_hashes, which an adversary could forge.
+    place = merge_rows(np.column_stack(keys), np.ones(len(value_hashes), np.int8))[2]
     order = np.argsort(place, kind="stable")
     copies = np.empty(len(order), np.uint64)
     copies[order] = np.arange(len(order)) - np.searchsorted(place[order], place[order])
-    return Deal(order, hashes, _mixed(hashes + _GOLDEN * (copies + np.uint64(1))))
+    return Partition(order, value_hashes, _mixed(value_hashes + _GOLDEN * (copies + np.uint64(1))))
 
 
 def _columns(X: Any) -> list[Any]:

@@ -14,7 +14,6 @@ from scipy import sparse
 
 from ..support.arrays import Floats, require_shape
 from ..support.errors import InputError, quoted
-from .move import Move
 
 EXACT_INTEGER = 2**53  # the largest that a float64 holds exactly
 _LARGEST = 1e100  # as on any board
@@ -75,7 +74,7 @@ class Codec:
         frame.index, frame.columns = index, pd.Index([column.name for column in self.columns])
         return frame
 
-    def table(self, points: Floats, move: Move) -> Any:
+    def table(self, points: Floats, move: Any) -> Any:
         """A new object of the user's own type, for the points that this move left."""
         if self.form in ("frame", "series"):
             frame = self.frame(points, self.index_after(move))
@@ -91,7 +90,7 @@ class Codec:
         cells = cells[:, 0] if self.form in ("vector", "flat list") else cells
         return cells.tolist() if self.form.endswith("list") else cells
 
-    def index_after(self, move: Move) -> pd.Index:
+    def index_after(self, move: Any) -> pd.Index:
         """Replaced rows keep their labels, and added ones get labels that no row has."""
         if not move.cost or (move.rows is not None and move.points is not None):
             return self.index

@@ -4,8 +4,8 @@ from bisect import bisect_left
 
 import numpy as np
 
-from ..support.arrays import Ints, fill
-from .rules import Rules
+from ...support.arrays import Ints, fill
+from ..rules import Rules
 
 
 def promotion(counts: Ints, item: int, rules: Rules) -> tuple[Ints, Ints, int] | None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..game.board import Board
+from ..report.text_table import MOST_ROWS, frame_table
 from ..scenario.files import named_columns, open_table
 from ..scenario.schema import Data
 from ..search.breaks import Break, breaking_budget
@@ -20,7 +21,6 @@ from ..support.seeds import digest
 from ..support.words import plain
 from ..tables.items import Items
 from ..tournament.store import open_store
-from ..tournament.text import MOST_ROWS, frame_table
 from .given import Given
 from .output import print_table, say
 
@@ -94,7 +94,7 @@ def _contests(
 
 
 def _store(table: pd.DataFrame, closest: Break, out: Path, overwrite: bool) -> None:
-    from ..report.margins import write_margins
+    from ..report.margin_page import write_margins
 
     assert closest.witness
     identity = digest(pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64), closest.summary)

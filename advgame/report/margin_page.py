@@ -9,9 +9,9 @@ from ..search.breaks import Break
 from ..support.files import write_bytes
 from ..support.pages import fill_template
 from ..support.words import VERBS
-from ..tournament.text import MOST_ROWS, frame_table
 from .gallery import Gallery
 from .style import COLOURS, PLAIN_NUMBERS, canvas, short, styled
+from .text_table import MOST_ROWS, frame_table
 
 _MOST_BARS = 30  # the closest; more would not fit a page
 
@@ -52,7 +52,7 @@ def write_margins(table: Any, closest: Break, folder: Path) -> None:
         about="A listed item's margin pushes it off the list, and another's gets it on."
         if by_item
         else "A contest's margin changes who is on its list.",
-        figure=gallery.hang("margins", margin_chart(table, closest.witness.rules.threat)),
+        figure=gallery.add_figure("margins", margin_chart(table, closest.witness.rules.threat)),
         table=frame_table(table, MOST_ROWS, missing="impossible"),
         advice=gallery.advice(),
     )

@@ -7,22 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..support.words import count, plain
-from ..tables.columns import Reader, left_out
-from ..tables.numbers import as_text
+from .columns import Reader, left_out
+from .numbers import as_text
 
-_GAPS = (
-    "",
-    "NA",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "None",
-    "#N/A",
-    "<NA>",
-)  # as pandas reads a column of text
+# As pandas reads a column of text.
+_GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", "<NA>")
 
 
 @dataclass
@@ -39,10 +28,10 @@ def readings(reader: Reader, columns: list[str] | None, label: str | None, with_
     label = label and reader.column(label)
     names = [reader.column(name) for name in columns] if columns else [name for name in reader.frame if name != label]
     roles = reader.roles(names)
-    reasons = {} if columns else roles.excused | dict.fromkeys(roles.words, "text")
+    reasons = {} if columns else roles.excluded | dict.fromkeys(roles.words, "text")
     choices = [[name for name in names if name not in reasons]]
     if with_text and not columns:
-        choices[:0] = [[name for name in names if name not in roles.excused], names]
+        choices[:0] = [[name for name in names if name not in roles.excluded], names]
     before = list(reader.notes)
     for chosen, with_gaps in dict.fromkeys(
         [*((tuple(chosen), True) for chosen in choices), (tuple(choices[-1]), False)]

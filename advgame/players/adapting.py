@@ -1,11 +1,12 @@
-"""The door to a game: whatever a user passes leaves here as a Defender or an Adversary."""
+"""Turning whatever a user passes into a Defender or an Adversary."""
 
 from numbers import Integral
 from typing import Any, Protocol, TypeAlias
 
+from ..game.adversary import Adversary
 from ..game.board import Board
-from ..game.protocols import Adversary, Defender, Seeded, Selective
-from ..game.referee import Game, Keep
+from ..game.game import Game, Keep
+from ..game.protocols import Defender, Seeded, Selective
 from ..game.rules import Rules
 from ..support.errors import InputError, quoted, whole
 from ..support.seeds import derive
@@ -35,7 +36,7 @@ def as_defender(player: DefenderLike, for_table: bool = False) -> Defender:
         return player
     if not is_clusterer:
         raise InputError(f"{type(player).__name__} is no defender: it needs defend(view), or fit_predict(X)")
-    from .voting import adapted
+    from .certified import adapted
 
     return adapted(player)
 
@@ -55,7 +56,7 @@ def defender_seed(defender: Defender, seed: int, trial: int = 0) -> int:
     return derive(whole("seed", seed), "defender", trial)
 
 
-def admit(player: Defender | Adversary | None, game: Game) -> None:
+def check_compatible(player: Defender | Adversary | None, game: Game) -> None:
     """Raise InputError, with the reason, if the player refuses this game."""
     if isinstance(player, Selective):
         player.check(game.board, game.rules)
@@ -70,9 +71,9 @@ def new_game(
     trial: int = 0,
     keep: Keep = None,
 ) -> Game:
-    """Seat the players, or raise InputError with the reason that they cannot meet."""
-    seated = as_defender(defender)
-    game = Game(board, seated, rules, defender_seed(seated, seed, trial), keep)
-    admit(seated, game)
-    admit(adversary, game)
+    """Set up a game, or raise InputError with the reason that they cannot meet."""
+    adapted = as_defender(defender)
+    game = Game(board, adapted, rules, defender_seed(adapted, seed, trial), keep)
+    check_compatible(adapted, game)
+    check_compatible(adversary, game)
     return game

@@ -2,19 +2,11 @@
 
 import math
 from collections import Counter
-from typing import Any, NamedTuple
 
 from ..support.words import bracket, figure, plain
-from .result import BreakSummary, Group, Result, RoundSummary
-from .summary import place_of, shown
-
-MOST_ROWS = 300  # nobody reads more; the JSON and the CSV files hold them all
-
-
-class TextTable(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-    left_out: int
+from ..tournament.result import BreakSummary, Group, Result, RoundSummary
+from ..tournament.summary import place_of, shown
+from .text_table import MOST_ROWS, TextTable
 
 
 def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> TextTable:
@@ -23,7 +15,8 @@ def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> Text
         for s, own in zip(summaries, cells)
     ]
     header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-    return TextTable(header, [[plain(row[name], 200) for name in header] for row in rows], len(summaries) - len(rows))
+    text = [[plain(row[name], 200) for name in header] for row in rows]
+    return TextTable(header, text, len(summaries) - len(rows), tuple(s.exact and not s.cut_short for s in summaries))
 
 
 def _interval(s: Group) -> str:
@@ -91,19 +84,3 @@ def cautions(result: Result, most: int = 20) -> list[str]:
     if len(listed) > most:
         listed[most:] = [f"and {len(listed) - most:,} more, which the JSON lists"]
     return listed
-
-
-def frame_table(frame: Any, most: int, missing: str = "") -> TextTable:
-    """A data frame's first rows."""
-    top = frame.iloc[:most].astype(object)
-    rows = [
-        [missing if gap else _cell(value) for value, gap in zip(*row)]
-        for row in zip(top.to_numpy(), top.isna().to_numpy())
-    ]
-    return TextTable([str(name) for name in frame.columns], rows, len(frame) - len(rows))
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.6g}" if isinstance(value, float) else plain(value, 200)

@@ -4,14 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..support.arrays import Floats, Ints, fill, pair
-from .board import Board
-from .goal import Goal, Listing, Target
-from .move import Move
-from .overpower import Overpower, largest
+from ...support.arrays import Floats, Ints, fill, pair
+from ...support.selection import largest
+from ..board import Board, merged, true_items
+from ..goal import Goal, Listing, Target
+from ..move import Move
+from ..round import Round
+from ..rules import Rules
+from .overpower import Overpower
 from .promotion import promotion
-from .round import Round
-from .rules import Rules
 
 
 class ExactGame:
@@ -25,9 +26,9 @@ class ExactGame:
         """On a flat board, the places among the merged rows of the items that could challenge."""
         if not self.board.flat:
             return np.empty(0, np.int64)
-        counts, places = self.board._merged[1], self.rules.list_size or 0
+        counts, places = merged(self.board).counts, self.rules.list_size or 0
         true = np.zeros(len(counts), bool)
-        true[self.board._homes] = True
+        true[true_items(self.board)] = True
         leaders = largest(counts, places + self.board.clusters)
         others = leaders[~true[leaders]]
         return others[largest(counts[others], places)]
@@ -37,8 +38,8 @@ class ExactGame:
         board = self.board
         if not board.flat:
             return Overpower(board.sizes, self.runners_up, self.rules)
-        counts = board._merged[1]
-        return Overpower(counts[board._homes], counts[self.runners_up], self.rules)
+        counts = merged(board).counts
+        return Overpower(counts[true_items(board)], counts[self.runners_up], self.rules)
 
     def price(self, goal: Goal) -> int | None:
         """The fewest points that meet the goal against top-K; None if no move can."""
@@ -54,8 +55,8 @@ class ExactGame:
         """One victim, against the largest others, be they true clusters or not."""
         board = self.board
         if board.flat:
-            counts = board._merged[1]
-            victim = goal.item if isinstance(goal, Listing) else int(board._homes[goal.cluster])
+            counts = merged(board).counts
+            victim = goal.item if isinstance(goal, Listing) else int(true_items(board)[goal.cluster])
         else:
             counts, victim = board.sizes, int(goal.victims(np.arange(board.clusters))[0])
         others = counts.copy()
@@ -79,17 +80,17 @@ class ExactGame:
             take, give = duel.plan(1)
             return self._transfer(victims, take, challengers, give)
         board, k = self.board, self.board.clusters - goal.keep + 1
-        counts = board._merged[1]
+        counts = merged(board).counts
         take, give = self.overpower.plan(k)
-        sizes = counts[board._homes]
+        sizes = counts[true_items(board)]
         victims = largest(sizes.max() + 1 - sizes, k)
-        victims = board._homes[victims[np.argsort(sizes[victims], kind="stable")]]
+        victims = true_items(board)[victims[np.argsort(sizes[victims], kind="stable")]]
         runners = self.runners_up[largest(counts[self.runners_up], len(give))]
         return self._transfer(victims, take, runners[np.argsort(-counts[runners], kind="stable")], give)
 
     def _transfer(self, victims: Ints, take: Ints, challengers: Ints, give: Ints) -> Move:
         """Take from each victim and give to each challenger. Decoys stand in for those that are missing."""
-        places = self.board._merged[0]
+        places = merged(self.board).points
         targets = np.concatenate([places[challengers], self._decoys(len(give) - len(challengers))])
         if self.rules.threat == "add":
             return Move(None, targets[give > 0], give[give > 0])
@@ -101,7 +102,7 @@ class ExactGame:
 
     def _rows_of(self, victims: Ints, take: Ints) -> tuple[Ints, Ints]:
         """A victim may be spread over several identical rows of the board, which are emptied in turn."""
-        counts, place_of_row = self.board.counts, self.board._merged[2]
+        counts, place_of_row = self.board.counts, merged(self.board).place
         if place_of_row is None:
             return victims, take
         groups = [np.flatnonzero(place_of_row == victim) for victim in victims]
@@ -110,7 +111,7 @@ class ExactGame:
 
     def _decoys(self, n: int) -> Floats:
         """Places where nothing stands: past the last item, or between the first two if the move is bounded."""
-        places = self.board._merged[0]
+        places = merged(self.board).points
         steps = np.arange(1.0, n + 1)[:, None]
         if self.rules.bounded and len(places) > 1:
             return places[0] + (places[1] - places[0]) * steps / (n + 1)

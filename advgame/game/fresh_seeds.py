@@ -1,0 +1,35 @@
+"""Playing a move again under other seeds of the defender, which tells luck from a real break."""
+
+from collections.abc import Callable, Iterator
+
+from ..support.seeds import derive
+from .protocols import Deterministic
+from .referee import Referee
+from .round import Round
+
+FRESH_SEEDS = 10  # enough to tell luck from a real break, at a hundredth of the default effort
+
+
+class FreshSeeds:
+    def __init__(self, referee: Referee) -> None:
+        defender = referee.judge.defender
+        self.matter = not isinstance(defender, Deterministic) or defender.random
+        self._referee = referee
+        self._refits: dict[Round, dict[int, Round]] = {}  # by seed
+
+    def rounds(self, played: Round, first: int = 0) -> Iterator[Round]:
+        """The same move under ten fresh seeds, from the `first` on. Each is fitted once, when it is asked for."""
+        refits = self._refits.setdefault(played, {})
+        for number in range(first, first + FRESH_SEEDS):
+            seed = derive(self._referee.seed, "fresh", number)
+            if seed not in refits:
+                refits[seed] = self._referee.fit(played.move, played.budget, seed, played.attack)
+            yield refits[seed]
+
+    def so_far(self, played: Round) -> list[Round]:
+        """The refits of this move that have been made."""
+        return list(self._refits.get(played, {}).values())
+
+    def share(self, played: Round, holds: Callable[[Round], bool]) -> float | None:
+        """The share of ten refits that pass the test `holds`; None if seeds do not matter."""
+        return sum(map(holds, self.rounds(played))) / FRESH_SEEDS if self.matter else None

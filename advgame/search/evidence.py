@@ -1,0 +1,63 @@
+"""What a game can show once its search has ended."""
+
+from dataclasses import dataclass
+
+from ..game.game import Game, components
+from ..game.goal import Goal
+from ..game.round import Round
+from .multi_seed import ConfirmedRecords
+
+
+@dataclass
+class Evidence:
+    best: Round | None
+    rate: float | None = None
+    untried: bool = False  # no effort or time was left for fresh seeds
+    lucky: Round | None = None  # in an audit: a cheaper break that did not hold on them
+    lucky_rate: float | None = None
+    crash: Round | None = None  # in an audit: the cheapest
+
+
+def evidence_for(game: Game, goal: Goal) -> Evidence:
+    """The best break, tried on fresh seeds with what is left of the search's effort."""
+    found, meter = evidence_so_far(game, goal), components(game).meter
+    if meter.cut_short:
+        return found
+    with meter.allowing(meter.cap.last_fit - meter.fits, None):
+        if found.best and found.best.budget:
+            found.rate, found.untried = game.rate(found.best, goal), False
+        while found.lucky:  # the search gives up on a break early, which may have been unfair
+            found.lucky_rate = game.rate(found.lucky, goal)
+            if not game.wins(found.lucky, goal):
+                break
+            found.best, found.rate, found.untried = found.lucky, found.lucky_rate, False
+            found.lucky = found.lucky_rate = None
+    return found
+
+
+def evidence_so_far(game: Game, goal: Goal) -> Evidence:
+    """What is known without another fit."""
+    best, own = game.best(goal), components(game)
+    if not isinstance(own.records, ConfirmedRecords):
+        return Evidence(best, untried=bool(best and best.budget and own.fresh_seeds.matter))
+    claims = own.records.claims(goal)
+    cheaper = [played for played in claims if best is None or played.budget < best.budget]
+    lucky = next((played for played in cheaper if not played.crash), None)
+    return Evidence(best, lucky=lucky, crash=next((played for played in claims if played.crash), None))
+
+
+def proof_for(game: Game, goal: Goal) -> tuple[int | None, str | None]:
+    """The proved lower bound; or, of a defender that might have had one, why it has none."""
+    certifier = components(game).certifier
+    if goal.met(game.clean) or certifier.certificate is None:
+        return None, None
+    bound = certifier.lower_bound(goal)
+    return bound, None if bound else certifier.certificate.reason
+
+
+def why_cut_short(game: Game) -> str | None:
+    return components(game).meter.cut_short
+
+
+def cut_short(game: Game, why: str) -> None:
+    components(game).meter.cut_short = why

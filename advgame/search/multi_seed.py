@@ -1,0 +1,77 @@
+"""An audit's game, in which neither luck nor a crash counts as a break."""
+
+from ..game.fresh_seeds import FRESH_SEEDS, FreshSeeds
+from ..game.game import Components, Game
+from ..game.goal import Goal
+from ..game.meter import Meter
+from ..game.records import Records
+from ..game.referee import Referee
+from ..game.round import Round
+
+ENOUGH = FRESH_SEEDS // 2  # fresh seeds on which a break must hold
+_HOPELESS = 3  # misses in a row from the start, which a break that holds on half the seeds has once in 12 times
+
+
+class ConfirmedRecords(Records):
+    """A win counts once it has held on half of the fresh seeds. The others are kept, to report beside it."""
+
+    def __init__(self, goals: tuple[Goal, ...], referee: Referee, fresh_seeds: FreshSeeds) -> None:
+        super().__init__(goals)
+        self._referee, self._fresh_seeds = referee, fresh_seeds
+        self._confirmed: dict[Goal, Round] = {}
+
+    def add(self, played: Round) -> None:
+        if any(goal.met(played) for goal in self.goals):
+            self._rounds.append(played)
+
+    def best(self, goal: Goal) -> Round | None:
+        return self._referee.clean if goal.met(self._referee.clean) else self._confirmed.get(goal)
+
+    def claims(self, goal: Goal) -> list[Round]:
+        """Every round that met the goal, confirmed or not, the cheapest first."""
+        return sorted(filter(goal.met, self._rounds), key=lambda played: played.budget)
+
+    def meets(self, played: Round, goal: Goal) -> bool:
+        return goal.met(played) and not played.crash
+
+    def wins(self, played: Round, goal: Goal) -> bool:
+        verdict = self._confirm(played, goal)
+        for other in self.goals:  # the same fits may settle them too
+            self._confirm(played, other)
+        return verdict
+
+    def _confirm(self, played: Round, goal: Goal) -> bool:
+        if not self.meets(played, goal):
+            return False
+        best = self.best(goal)
+        if best and best.budget <= played.budget:  # no improvement, so not worth the fits
+            return True
+        if self._fresh_seeds.matter and not self._lasts(played, goal):
+            return False
+        self._confirmed[goal] = played
+        return True
+
+    def _lasts(self, played: Round, goal: Goal) -> bool:
+        """Of hundreds of moves, some pass ten seeds by chance. So one that ever misses must pass ten more."""
+        held, missed = self._tally(played, goal, 0)
+        return held == ENOUGH and (not missed or self._tally(played, goal, FRESH_SEEDS)[0] == ENOUGH)
+
+    def _tally(self, played: Round, goal: Goal, first: int) -> tuple[int, int]:
+        """The holds and the misses among ten seeds, as far as is needed to decide."""
+        held = missed = 0
+        all_played = len(self._fresh_seeds.so_far(played)) >= first + FRESH_SEEDS
+        for again in self._fresh_seeds.rounds(played, first):
+            if self.meets(again, goal):
+                held += 1
+            else:
+                missed += 1
+            hopeless = missed >= _HOPELESS and not held and not all_played
+            if held == ENOUGH or missed > FRESH_SEEDS - ENOUGH or hopeless:
+                break
+        return held, missed
+
+
+class MultiSeedGame(Game):
+    def _assemble(self, meter: Meter) -> Components:
+        own = super()._assemble(meter)
+        return own._replace(records=ConfirmedRecords(self.goals, own.referee, own.fresh_seeds))
