@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from . import strategies as strategies  # type: ignore[attr-defined]
     from .auditing.audit import audit, compare
     from .auditing.curves import Curves, likelihood_curves
+    from .auditing.explain import Explanation, explain
+    from .auditing.harden import harden
     from .auditing.outcome import Audit
     from .game.adversary import Adversary, Searcher
     from .game.board import Board
@@ -41,6 +43,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "auditing.audit": ("audit", "compare"),
     "auditing.curves": ("Curves", "likelihood_curves"),
+    "auditing.explain": ("Explanation", "explain"),
+    "auditing.harden": ("harden",),
     "auditing.outcome": ("Audit",),
     "game.adversary": ("Adversary", "Searcher"),
     "game.board": ("Board",),
@@ -62,10 +66,11 @@ _HOMES = {
 }
 
 __all__ = [
-    "Adversary", "Audit", "Board", "Break", "Curves", "Defender", "Deterministic", "Game", "Goal", "InputError",
-    "Labeller", "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded", "Selective", "Solvable",
-    "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary", "check_defender", "compare",
-    "likelihood_curves", "margins", "play", "replay", "run", "two_worlds",
+    "Adversary", "Audit", "Board", "Break", "Curves", "Defender", "Deterministic", "Explanation", "Game", "Goal",
+    "InputError", "Labeller", "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded",
+    "Selective", "Solvable", "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary",
+    "check_defender", "compare", "explain", "harden", "likelihood_curves", "margins", "play", "replay", "run",
+    "two_worlds",
 ]  # fmt: skip
 
 

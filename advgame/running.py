@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .players.registry import Registry
+from .support.files import guarding_inputs
 from .tournament.result import Result
 from .tournament.runner import Options, plan, play_plan
 
@@ -52,7 +53,7 @@ def run(
     [10, 26, 51]
     """
     options = Options(None if out is None else Path(out), workers, scheduler, time_limit, overwrite)
-    with warnings.catch_warnings():  # a library that is first imported here may add a filter
+    with guarding_inputs(), warnings.catch_warnings():  # a library that is first imported here may add a filter
         return play_plan(plan(scenario, Registry.of(plugins, allow)), options, publish)[0]
 
 

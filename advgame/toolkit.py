@@ -1,16 +1,42 @@
 """Helpers for writing strategies. The bundled ones use these and the names in `advgame`, and nothing else."""
 
-from .players.pipelines import clusters_of, features_of, size_parameter, steps_of
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .players.pipelines import as_matrix, clusters_of, features_of, size_parameter, steps_of, weight_keywords
 from .search.budgets import ceiling, search_budgets
 from .support import limits
-from .support.arrays import Bools, Floats, Ints, apportion, as_floats, even, fill, level, merge_rows, pair
+from .support.arrays import Bools, Floats, Ints, apportion, as_floats, batches, even, fill, level, merge_rows, pair
 from .support.docstrings import documented
 from .support.errors import one_of, positive, quoted, unknown, whole
 from .support.jit import allocating, helper, kernel
 from .support.selection import largest
 
+if TYPE_CHECKING:
+    from .tables.capping import cap_columns
+    from .tables.codec import cell_texts
+    from .tables.native import as_table, columns_of, select_columns, take_rows
+    from .tables.schema import column_types, require_types
+
+# These need pandas, which an exact game does not, so they load on first use.
+_FOR_TABLES = {
+    "capping": ("cap_columns",),
+    "codec": ("cell_texts",),
+    "native": ("as_table", "columns_of", "select_columns", "take_rows"),
+    "schema": ("column_types", "require_types"),
+}
+
 __all__ = [
-    "Bools", "Floats", "Ints", "allocating", "apportion", "as_floats", "ceiling", "documented", "even", "fill",
-    "helper", "kernel", "largest", "level", "limits", "merge_rows", "one_of", "pair", "positive", "quoted",
-    "clusters_of", "features_of", "size_parameter", "steps_of", "search_budgets", "unknown", "whole",
+    "Bools", "Floats", "Ints", "allocating", "apportion", "as_floats", "as_matrix", "as_table", "batches",
+    "cap_columns", "ceiling", "cell_texts", "clusters_of", "column_types", "columns_of", "documented", "even",
+    "features_of", "fill", "helper", "kernel", "largest", "level", "limits", "merge_rows", "one_of", "pair",
+    "positive", "quoted", "require_types", "search_budgets", "select_columns", "size_parameter", "steps_of",
+    "take_rows", "unknown", "weight_keywords", "whole",
 ]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _FOR_TABLES.items():
+        if name in names:
+            return getattr(import_module(f".tables.{home}", __package__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from .adversaries.mimic import Mimic
     from .adversaries.noise import Noise
     from .adversaries.outlier import Outlier
+    from .defenders.anchored import Anchored
+    from .defenders.clipped import Clipped
     from .defenders.em import EM
     from .defenders.nearest_world import NearestWorld
     from .defenders.rrem import RREM
@@ -27,6 +29,8 @@ _HOMES = {
     "TCLUST": "defenders.tclust",
     "NearestWorld": "defenders.nearest_world",
     "Vote": "defenders.vote",
+    "Anchored": "defenders.anchored",
+    "Clipped": "defenders.clipped",
     "HistogramCut": "adversaries.histogram_cut",
     "Noise": "adversaries.noise",
     "Outlier": "adversaries.outlier",
@@ -35,8 +39,8 @@ _HOMES = {
 }
 
 __all__ = [
-    "EM", "RREM", "TCLUST", "Auto", "HistogramCut", "Mimic", "NearestWorld", "Noise", "Outlier", "ThresholdEM",
-    "TopK", "Vote", "WeightedEM",
+    "EM", "RREM", "TCLUST", "Anchored", "Auto", "Clipped", "HistogramCut", "Mimic", "NearestWorld", "Noise",
+    "Outlier", "ThresholdEM", "TopK", "Vote", "WeightedEM",
 ]  # fmt: skip
 
 

@@ -143,3 +143,26 @@ def members_survive(truth, groups):
         any(2 * ((truth == k) & group).sum() > max((truth == k).sum(), group.sum()) for group in found)
         for k in range(truth.max() + 1)
     ]
+
+
+def lost_in_an_audit(clean, labels, corrupted, after, touched, threat):
+    """The clusters that fail the members test twice: on the untouched rows, and with those that stayed."""
+    rows = [row for row in range(len(clean)) if threat != "remove" or row not in touched]
+    group = dict(zip(rows, after))
+    low, high = np.percentile(clean, [25, 75], axis=0)
+
+    def distance(row, k):
+        return np.linalg.norm((row - clean[labels == k].mean(axis=0)) / (high - low))
+
+    def stayed(row):
+        farthest = max(distance(member, labels[row]) for member in clean[labels == labels[row]])
+        return distance(corrupted[row], labels[row]) <= farthest + 1e-6
+
+    def survives(k, counted):
+        own = [row for row in counted if labels[row] == k]
+        groups = [[row for row in counted if group[row] == g] for g in set(after) - {-1}]
+        return any(2 * len(set(own) & set(other)) > max(len(own), len(other)) for other in groups)
+
+    untouched = [row for row in rows if row not in touched]
+    with_stayed = [row for row in rows if row not in touched or stayed(row)]
+    return [k for k in sorted(set(labels) - {-1}) if not survives(k, untouched) and not survives(k, with_stayed)]

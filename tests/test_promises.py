@@ -15,6 +15,7 @@ import typer.main
 
 import advgame
 import advgame.strategies
+from advgame.auditing.documents import AuditDocument
 from advgame.cli.commands import app
 from advgame.scenario.schema import Scenario
 from advgame.search.witness_file import WitnessFile
@@ -132,3 +133,27 @@ def test_a_format_1_results_folder_opens_whole(cli):
 )
 def test_a_format_1_witness_replays_anywhere_without_its_data(cli, path):
     assert cli("replay", shutil.copy(path, "w.json")).status == 0
+
+
+FORMAT_2 = ROOT / "tests" / "format_2"
+
+
+@pytest.mark.parametrize(
+    "path", sorted([*FORMAT_2.glob("**/witnesses/*"), *FORMAT_2.glob("audit/profile/*")]), ids=lambda p: p.name
+)
+def test_a_format_2_witness_replays_and_is_saved_again_whole(cli, path):
+    assert cli("replay", path, "--plugin", FORMAT_2 / "segments.py").status == 0
+    advgame.Witness.load(path).save("w.json")
+    assert json.loads(Path("w.json").read_text()) == json.loads(path.read_text())
+
+
+def test_a_format_2_results_folder_opens_whole(cli):
+    folder = Path(shutil.copytree(FORMAT_2 / "results", "results"))
+    stored, loaded = json.loads((folder / "results.json").read_text()), advgame.Result.load(folder).to_dict()
+    assert without_new_fields(loaded, stored) == stored
+    assert cli("report", folder).status == 0 and cli("run", FORMAT_2 / "scenario.toml", "--dry-run").status == 0
+
+
+def test_an_audits_json_keeps_every_field_of_format_2():
+    stored = json.loads((FORMAT_2 / "audit" / "audit.json").read_text())
+    assert without_new_fields(msgspec.to_builtins(msgspec.convert(stored, AuditDocument)), stored) == stored

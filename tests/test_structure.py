@@ -14,7 +14,7 @@ from helpers import ROOT
 
 SOURCES = sorted([*(ROOT / "advgame").rglob("*.py"), *(ROOT / "strategies").rglob("*.py")])
 PUBLIC = {name: getattr(module, name) for module in (advgame, advgame.strategies) for name in module.__all__}
-THEIRS = {"_asdict", "_replace", "_exit", "_repr_html_"}  # Python's and IPython's own names
+THEIRS = {"_asdict", "_replace", "_exit", "_repr_html_", "_validate_params"}  # Python's, IPython's, scikit-learn's
 
 
 def nodes(path, kind):

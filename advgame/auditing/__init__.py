@@ -1,1 +1,1 @@
-"""The audit of a user's own clusterer on their own table."""
+"""Three jobs on a user's own clusterer and table: audit it, harden it, and explain a change in its clusters."""

@@ -1,34 +1,26 @@
 """How many points break this clustering of this table?"""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
-from ..game.fresh_seeds import FRESH_SEEDS
-from ..game.goal import Target
 from ..game.rules import RULES_DOC, RuleKeywords, Rules, rules_from
 from ..players.adapting import DefenderLike
 from ..players.clusterer import with_clusters
 from ..players.registry import Registry
 from ..players.specs import label_of
-from ..search.breaks import INTERRUPTED, Break
-from ..search.evidence import cut_short, why_cut_short
-from ..search.progress import shown
-from ..support import limits
 from ..support.docstrings import documented
-from ..support.errors import positive, whole
 from ..support.words import distinct
-from .outcome import Audit, Origin, origin
-from .profile import Profile, with_break
-from .search import Effort, attack, concluded, reseeding_rate, witness
-from .subject import Subject, subject_of
+from .outcome import Audit, origin
+from .running import audit_all
+from .session import Effort, Session
+from .subject import subject_of
 
-_OWN_FITS = 2  # beside the search: one for the labels, and one to see which rows moved
-_TABLE_DOC = """
-X : data frame, array or list
+TABLE_DOC = """
+X : data frame, array, sparse matrix or list
     The table as the clusterer takes it, with any text and gaps. It is not changed.
 labels : array or str, optional
     The true clusters, or the column that holds them. By default, the clusterer's own answer is the truth.
@@ -37,13 +29,15 @@ effort : int, default 1000
 seed : int, default 0
     The `random_state` for each step that has none of its own.
 seconds : float, optional
-    End a search after this long, with the best break so far, marked as cut short. Ctrl-C does the same.
+    End the work after this long, with the best break so far, marked as cut short. Ctrl-C does the same.
 workers : int, default 1
-    Processes to search with. The result is the same for any number.
+    Processes that share the searches, where there are several. The result is the same for any number.
+sample_weight : array of shape (rows,), optional
+    For the pipeline's last step. A changed row keeps its weight, and an added row has the median.
 """
 
 
-@documented(table=_TABLE_DOC, rules=RULES_DOC)
+@documented(table=TABLE_DOC, rules=RULES_DOC)
 def audit(
     clusterer: DefenderLike,
     X: Any,
@@ -54,6 +48,7 @@ def audit(
     seed: int = 0,
     seconds: float | None = None,
     workers: int = 1,
+    sample_weight: Any = None,
     **rules: Unpack[RuleKeywords],
 ) -> Audit:
     """Attack your own clusterer on your own table, with the `auto` adversary.
@@ -79,11 +74,12 @@ def audit(
     >>> found.budget, found.measure
     (1, 'stability')
     """
-    own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
-    return audited(subject_of(clusterer, X, labels, seed, own), own, keep, spend)
+    own, session = audit_rules(rules), Session(Effort.checked(effort, seconds, workers))
+    with session.workers:
+        return audit_all([subject_of(clusterer, X, labels, seed, own, session, sample_weight)], own, keep, session)[0]
 
 
-@documented(table=_TABLE_DOC, rules=RULES_DOC)
+@documented(table=TABLE_DOC, rules=RULES_DOC)
 def compare(
     clusterers: Any,
     X: Any,
@@ -94,6 +90,7 @@ def compare(
     seed: int = 0,
     seconds: float | None = None,
     workers: int = 1,
+    sample_weight: Any = None,
     **rules: Unpack[RuleKeywords],
 ) -> pd.DataFrame:
     """Audit several clusterers, or one at several K, side by side. Each is held to its own clean clustering.
@@ -111,7 +108,8 @@ def compare(
     -------
     DataFrame
         A row for each: `clusters`, `budget`, `lower_bound`, the `weakest` cluster and its `size`, the rows
-        `moved`, `reseeding`, `cut_short`, and the whole `audit`.
+        `moved`, `reseeding`, `cut_short`, the whole `audit`, the `stable_budget`, and the `agreement`: the adjusted
+        Rand index with the labels, or without any, with the first row's clusters.
 
     Examples
     --------
@@ -128,14 +126,13 @@ def compare(
         clusterers = {
             f"{name} (K = {k})": with_clusters(_built(one), k) for name, one in clusterers.items() for k in sizes
         }
-    own, spend = audit_rules(rules), effort_of(effort, seconds, workers)
-    subjects = [replace(subject_of(one, X, labels, seed, own), name=str(name)) for name, one in clusterers.items()]
-    audits = []
-    for subject in subjects:
-        audits.append(audited(subject, own, None, spend))
-        if was_interrupted(audits[-1]):
-            break
-    return side_by_side(audits)
+    own, session = audit_rules(rules), Session(Effort.checked(effort, seconds, workers))
+    with session.workers:
+        subjects = [
+            replace(subject_of(one, X, labels, seed, own, session, sample_weight), name=str(name))
+            for name, one in clusterers.items()
+        ]
+        return side_by_side(audit_all(subjects, own, None, session))
 
 
 def _built(clusterer: DefenderLike) -> DefenderLike:
@@ -146,75 +143,11 @@ def audit_rules(keywords: Mapping[str, Any]) -> Rules:
     return rules_from({"survival": "centre" if "tolerance" in keywords else "members", **keywords})
 
 
-def effort_of(fits: int, seconds: float | None, workers: int) -> Effort:
-    return Effort(
-        whole("effort", fits, 1, 10**9),
-        None if seconds is None else positive("seconds", seconds),
-        whole("workers", workers, 1, limits.WORKERS),
-    )
-
-
-def audited(
-    subject: Subject,
-    rules: Rules,
-    keep: int | None,
-    effort: Effort,
-    profile: Profile | None = None,
-) -> Audit:
-    """The headline's search. It starts from the profile's breaks if there is one, so that it is never above them."""
-    board = subject.board
-    game = subject.game(rules, board.clusters if keep is None else whole("keep", keep, 1, board.clusters))
-    goal = game.goals[0]
-    with shown(game):
-        reseeding = None if goal.met(game.clean) else reseeding_rate(game)
-    cells = [cell for column in profile.cells.values() for cell in column] if profile else []
-    known = [cell.round for cell in cells if cell.round]
-    known = sorted((played for played in known if played.budget and goal.met(played)), key=lambda played: played.budget)
-    if profile and profile.cut_short == INTERRUPTED:  # its breaks are all that there is time for
-        cut_short(game, INTERRUPTED)
-    (evidence,) = attack(game, replace(effort, fits=max(effort.fits - _OWN_FITS, 1)), "", known)
-    found = concluded(subject, game, goal, evidence)
-    played, move = found.round, found.round.move if found.round else None
-    inherited = {item.name: getattr(found, item.name) for item in fields(Break)}
-    inherited["warnings"] = (*subject.notes, *found.warnings, *_about_the_rules(rules))
-    if evidence.crash:
-        inherited["warnings"] += (
-            f"a move of {evidence.crash.budget:,} crashed the clusterer ({evidence.crash.crash})",
-        )
-    if reseeding:
-        times = f"{reseeding * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds"
-        inherited["summary"] = f"With no attack, a new seed alone loses a cluster, on {times}. {found.summary}"
-    if profile and played and found.budget and not found.cut_short:
-        profile = with_break(profile, rules, played)
-    weakest = board.name(int(np.where(played.alive, -1, played.strain).argmax())) if played else None
-    weakest = goal.name if played and isinstance(goal, Target) else weakest
-    taken: Any = [] if move is None or move.rows is None else move.rows[move.counts > 0]
-    written = board.points[:0] if move is None or move.points is None else np.repeat(move.points, move.counts, axis=0)
-    return Audit(
-        **inherited,
-        measure=subject.measure,
-        weakest=weakest,
-        rows=subject.codec.index.take(taken).tolist(),
-        new_values=written if subject.codec.numeric else subject.codec.frame(written, range(len(written))).to_numpy(),
-        board=board,
-        labels=subject.labels,
-        seed=subject.seed,
-        reseeding=reseeding,
-        lucky=witness(subject, game, evidence.lucky, goal),
-        crash=witness(subject, game, evidence.crash, goal),
-        _origin=Origin(subject, rules, effort, why_cut_short(game) == INTERRUPTED),
-        _profiles=[profile] if profile else [],
-    )
-
-
-def _about_the_rules(rules: Rules) -> list[str]:
-    if rules.frozen and rules.threat != "replace":
-        return [f"frozen has no effect under {rules.threat!r}, which changes no row"]
-    return []
-
-
-def was_interrupted(found: Audit) -> bool:
-    return origin(found).interrupted
+def agreements(audits: list[Audit]) -> list[float | None]:
+    """With the labels if there are any, or else with the first clustering. None for one of other rows."""
+    first = audits[0].board.labels
+    groups = [origin(found).subject.groups for found in audits]
+    return [float(adjusted_rand_score(first, own)) if len(own) == len(first) else None for own in groups]
 
 
 def side_by_side(audits: list[Audit]) -> pd.DataFrame:
@@ -229,5 +162,7 @@ def side_by_side(audits: list[Audit]) -> pd.DataFrame:
         "reseeding": [found.reseeding for found in audits],
         "cut_short": [found.cut_short for found in audits],
         "audit": pd.Series(audits, dtype=object).to_numpy(),
+        "stable_budget": pd.array([found.stable_budget for found in audits], dtype="Int64"),
+        "agreement": agreements(audits),
     }
     return pd.DataFrame(columns, pd.Index([origin(found).subject.name for found in audits], name="clusterer"))

@@ -1,123 +1,110 @@
-"""An audit for people: its page, its card in a notebook, and the tables that the terminal shows too."""
+"""One design for the pages of `audit`, `harden` and `explain`: four answers first, and then the details."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
-
-from ..game.move import Move
-from ..game.rules import stored_rules
-from ..report.commands import Replayer
 from ..report.gallery import Gallery, embedded
-from ..report.text_table import TextTable, frame_table
-from ..search.witness import Witness
-from ..support.arrays import merge_rows
+from ..report.text_table import TextTable
 from ..support.files import write_bytes
 from ..support.pages import fill_template
-from ..support.words import bracket, listing
-from .documents import AuditDocument
-from .outcome import Audit, details, origin, profile_held, row_of
-from .profile import THREATS
-from .sentences import plain_words
+from ..support.words import count, isolated, joined
+from .documents import Change, Flow, Method, Segment
+from .sentences import flow_name
 
-_MOST_ROWS = 25  # of changed or moved rows on a page; the CSV files hold them all
-
-
-def comparison(audits: list[Audit]) -> TextTable:
-    rows = []
-    for found in audits:
-        profile = profile_held(found)
-        budget = bracket(found.lower_bound, found.budget)
-        rows.append([
-            origin(found).subject.name,
-            f"{found.board.clusters:,}",
-            f"{budget} (cut short)" if found.cut_short else budget,
-            found.weakest or "",
-            f"{len(found.moved):,}",
-            f"{found.reseeding or 0:.0%}",
-            f"{profile.stability.min():.2f}" if profile and not profile.cut_short else "",
-        ])  # fmt: skip
-    header = ["clusterer", "clusters", "breaking budget", "weakest", "rows moved"]
-    header += ["lost by reseeding", "least stability"]
-    return TextTable(header, rows, 0)
+QUESTIONS = ("How bad is it?", "Which segment?", "What would it take?", "What should we do?")
+LOST = (
+    "A cluster, or segment, is a set of rows that the clustering puts together. It is broken up, or lost, when no "
+    "cluster of a new fit both holds most of its rows and consists mostly of them."
+)
+_THREATS = {"replace": "changed", "add": "added", "remove": "deleted"}
+_VALUES = {
+    "any": "A new row could hold any values.",
+    "plausible": "A new row had to be believable: within each column's range, and as near to a real row as real rows are.",
+    "copies": "A new row had to be a copy of a real one.",
+}
+_MOST_FLOWS = 25
 
 
-def profile_table(found: Audit) -> TextTable | None:
-    profile = profile_held(found)
-    if profile is None:
-        return None
-    board, rows = found.board, []
-    for k in range(board.clusters):
-        cells = [profile.cells[threat][k] if threat in profile.cells else None for threat in THREATS]
-        budgets = ["not searched" if cell is None else bracket(cell.lower_bound, cell.budget) for cell in cells]
-        budgets = [f"{text} (cut short)" if cell and cell.cut_short else text for cell, text in zip(cells, budgets)]
-        stability = f"{profile.stability[k]:.2f}" if profile.stability[k] >= 0 else "not measured"
-        rows.append([board.name(k), f"{board.sizes[k]:,}", *budgets, stability])
-    return TextTable(["cluster", "size", *THREATS, "stability"], rows, 0)
+class Section(NamedTuple):
+    heading: str
+    paragraphs: Sequence[str] = ()
+    table: TextTable | None = None
+    figure: Any = None  # Matplotlib's
+    code: str | None = None
 
 
-def _changes_table(found: Audit) -> TextTable:
-    """Changed and deleted rows by their labels, and added ones each once, with their number."""
-    move, changes = found.round.move if found.round else Move(), found.changes
-    if move.points is None and move.rows is not None:
-        changes = origin(found).subject.codec.frame(found.board.points[move.rows[move.counts > 0]], changes.index)
-    if move.rows is None and move.points is not None:
-        points, times, _ = merge_rows(move.points, move.counts)
-        changes = origin(found).subject.codec.frame(points, pd.Index(times, name="times")).sort_index(ascending=False)
-    else:
-        changes = changes.set_axis(pd.Index(changes.index.map(str).tolist(), name="row"))
-    return frame_table(changes.reset_index(allow_duplicates=True), _MOST_ROWS)
+class Page(NamedTuple):
+    headline: str
+    answers: Sequence[str]
+    warnings: Sequence[str]
+    sections: Sequence[Section]
 
 
-def _moved_table(found: Audit) -> TextTable:
-    moved = found.moved.astype(str).replace("-1", "noise")
-    routes = sorted(moved.groupby(["from", "to"]).indices.items(), key=lambda route: -len(route[1]))
-    rows = [[*ends, f"{len(own):,}", listing(moved.index[own].tolist(), 8)] for ends, own in routes[:_MOST_ROWS]]
-    return TextTable(["from", "to", "rows", "which"], rows, len(routes) - len(rows))
+def card(page: Page) -> str:
+    """For a notebook."""
+    figures = [s.figure and {"source": embedded(s.figure), "caption": "", "file": ""} for s in page.sections]
+    return fill_template("advgame.auditing", "card.html", page=page, figures=figures, questions=QUESTIONS)
 
 
-def _section(found: Audit, figure: dict[str, str] | None, command: str | None) -> dict[str, Any]:
-    return {
-        "name": origin(found).subject.name,
-        "sentence": plain_words(row_of(found, {}), stored_rules(origin(found).rules)),
-        "lines": [found.summary, *details(found)],
-        "warnings": found.warnings,
-        "profile": profile_table(found),
-        "threat": origin(found).rules.threat,
-        "changes": _changes_table(found),
-        "moved": _moved_table(found),
-        "figure": figure,
-        "command": command,
-    }
-
-
-def card(found: Audit) -> str:
-    """For a notebook. It shows the profile once `profile()` has searched for it."""
-    figure = {"source": embedded(found.plot()), "caption": "", "file": ""} if found.witness else None
-    return fill_template("advgame.auditing", "card.html", section=_section(found, figure, None))
-
-
-def write_page(
-    audits: list[Audit], document: AuditDocument, folder: Path, paths: dict[Witness, Path], replayer: Replayer
-) -> None:
-    gallery, sections = Gallery(folder), []
-    for number, found in enumerate(audits, 1):
-        figure = command = None
-        if found.witness:
-            figure = gallery.add_figure(
-                f"before-and-after-{number}" if len(audits) > 1 else "before-and-after", found.plot()
-            )
-            command = replayer.command(paths[found.witness], found.witness.defender)
-        sections.append(_section(found, figure, command))
-    table = comparison(audits) if len(audits) > 1 else None
-    page = fill_template(
-        "advgame.auditing",
-        "audit.html",
-        data=document.data,
-        headline=document.answer,
-        comparison=table,
-        sections=sections,
-        advice=gallery.advice(),
-    )
-    write_bytes(folder / "report.html", page.encode(errors="replace"))
+def write_page(page: Page, title: str, folder: Path) -> Path:
+    gallery, figures = Gallery(folder), []
+    is_one = sum(section.figure is not None for section in page.sections) == 1
+    for section in page.sections:
+        name = "before-and-after" if is_one else f"before-and-after-{len(gallery.names) + 1}"
+        figures.append(section.figure and gallery.add_figure(name, section.figure))
+    page = page._replace(warnings=[*page.warnings, *gallery.advice()])
+    text = fill_template("advgame.auditing", "page.html", page=page, figures=figures, questions=QUESTIONS, title=title)
+    write_bytes(folder / "report.html", text.encode(errors="replace"))
     gallery.clear_stale()
+    return folder / "report.html"
+
+
+def segments_table(segments: Sequence[Segment], lost: Sequence[str]) -> TextTable:
+    rows = [[isolated(s.name) + " (lost)" * (s.name in lost), f"{s.size:,}", s.description] for s in segments]
+    return TextTable(["cluster", "rows", "what sets it apart from the other rows"], rows, 0)
+
+
+def changes_table(changes: Sequence[Change], total: int) -> TextTable:
+    """A row's cells stand in one column of text, so that a table of any width fits a phone and a sheet of paper."""
+    rows = []
+    for change in changes:
+        cells = [
+            isolated(name) + ": " * bool(old or new) + " → ".join(isolated(value) for value in (old, new) if value)
+            for name, old, new in change.cells
+        ]
+        rows.append([change.row + f", {change.times:,} times" * (change.times > 1), "; ".join(cells)])
+    return TextTable(["row", "values"], rows, max(total - sum(change.times for change in changes), 0))
+
+
+def flows_table(moved: Sequence[Flow]) -> TextTable:
+    rows = [[flow_name(flow.source), flow_name(flow.destination), f"{flow.rows:,}"] for flow in moved[:_MOST_FLOWS]]
+    return TextTable(["from cluster", "to cluster", "rows"], rows, len(moved) - len(rows))
+
+
+def what_was_done(method: Method, rules: Mapping[str, Any] | None = None) -> Iterator[str]:
+    yield from (f"{note[:1].upper()}{note[1:]}." for note in method.notes)
+    if rules:
+        yield f"Rows could be {_THREATS[rules['threat']]}. " + _VALUES[rules.get("values", "any")] * (
+            rules["threat"] != "remove"
+        )
+        yield from _limits(rules)
+    if method.effort:
+        time = f", and all the work at most {count(method.seconds, 'second')}" if method.seconds else ""
+        yield f"A search could fit the clustering at most {count(method.effort, 'time')}{time}."
+
+
+def _limits(rules: Mapping[str, Any]) -> Iterator[str]:
+    for name, (low, high) in (rules.get("bounds") or {}).items():
+        ends = [f"{word} {end:.15g}" for word, end in (("at least", low), ("at most", high)) if end is not None]
+        yield f"In a new row, {isolated(name)} had to be {joined(ends) or 'a number'}."
+    if rules.get("frozen"):
+        yield f"A changed row had to keep its {joined([isolated(name) for name in rules['frozen']])}."
+    if rules.get("box"):
+        yield "A new value had to lie within its column's range."
+    if rules.get("radius"):
+        yield f"A row could move a distance of at most {rules['radius']:g}."
+    if rules.get("target"):
+        yield f"Only the loss of cluster {isolated(rules['target'])} counted."
+    if rules.get("survival", "centre") == "centre":
+        yield f"A cluster was lost if no centre lay within {rules['tolerance']:g} standard deviations of its own."

@@ -1,106 +1,96 @@
 """Each cluster's budget under each threat, beside its stability under chance."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
-from ..game.goal import target_of
-from ..game.judge import Crash
-from ..game.move import Move
-from ..game.round import Round
+from ..game.board import Board
+from ..game.goal import Goal, Target, target_of
 from ..game.rules import Rules
-from ..game.scoring.members import overlaps
-from ..search.breaks import INTERRUPTED, Break, last_checks
-from ..search.evidence import why_cut_short
-from ..support.arrays import Floats
-from ..support.seeds import derive
-from .search import Effort, attack, concluded, try_known
+from .findings import Finding, Played, cheaper
+from .searches import search_job, stability_job
+from .session import Job
 from .subject import Subject
 
 THREATS = ("any", "plausible", "copies", "deletions")
-_RESAMPLES = 100  # as in R's clusterboot
-_FEWEST_RESAMPLES = 10  # on a large table, where one resample is much like another
-_RESAMPLED_ROWS = 2_000_000  # in all
+_NARROWEST_FIRST = ("copies", "plausible", "any")  # a row that one allows, the next allows too
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`cells` holds a break for each threat and cluster that was searched."""
+    """`cells` holds a finding for each threat and cluster."""
 
-    subject: Subject
-    cells: dict[str, list[Break]]
-    stability: Floats
-    cut_short: str | None
+    board: Board
+    cells: dict[str, list[Finding]]
+    stability: Finding
+
+    @property
+    def cut_short(self) -> bool:
+        return any(found.cut_short for column in (*self.cells.values(), [self.stability]) for found in column)
+
+    def got_nowhere(self, k: int) -> list[str]:
+        """The threats under which nothing cheaper than taking the whole of cluster k was found."""
+        cells = {threat: self.cells[threat][k].best for threat in THREATS}
+        return [threat for threat, best in cells.items() if best is None or best.takes_a_cluster]
 
     def frame(self) -> pd.DataFrame:
-        board = self.subject.board
+        board = self.board
         names = pd.Index([board.name(k) for k in range(board.clusters)], name="cluster")
         frame = pd.DataFrame({"size": board.sizes}, names)
         for threat in THREATS:
-            budgets = [found.budget for found in self.cells[threat]] if threat in self.cells else [None] * len(names)
-            frame[threat] = pd.array(budgets, dtype="Int64")
-        frame["stability"] = self.stability
-        frame.attrs["cut_short"] = bool(self.cut_short)
+            frame[threat] = pd.array([found.best and found.best.budget for found in self.cells[threat]], dtype="Int64")
+        frame["stability"] = self.stability.figures or np.nan
+        frame.attrs["cut_short"] = self.cut_short
+        frame.attrs["got_nowhere"] = {name: self.got_nowhere(k) for k, name in enumerate(names)}
         return frame
 
 
-def _variants(rules: Rules) -> dict[str, Rules]:
+def variants(rules: Rules) -> dict[str, Rules]:
     rules = replace(rules, target=None, threat="replace" if rules.threat == "remove" else rules.threat)
-    variants = {values: replace(rules, values=values) for values in ("copies", "plausible", "any")}
-    return variants | {"deletions": replace(rules, threat="remove", values="any")}
+    by_values = {values: replace(rules, values=values) for values in _NARROWEST_FIRST}
+    return by_values | {"deletions": replace(rules, threat="remove", values="any")}
 
 
-def with_break(profile: Profile, rules: Rules, played: Round) -> Profile:
-    """The profile, with this later break in each cell where it is legal and cheaper."""
-    subject, cells = profile.subject, {name: list(column) for name, column in profile.cells.items()}
-    for name, column in cells.items():
-        for k in np.flatnonzero(~played.alive):
-            known = column[k].budget
-            if known is None or played.budget < known:
-                goal = target_of(subject.board, int(k))
-                game = subject.game(_variants(rules)[name], [goal])
-                try_known(game, played)
-                found = concluded(subject, game, goal, last_checks(game, goal))
-                column[k] = column[k] if found.budget is None else found
-    return replace(profile, cells=cells)
+def profile_jobs(subject: Subject, rules: Rules, effort: int) -> list[Job]:
+    """A cell is the very search that an audit with that `target` makes."""
+    goals = [target_of(subject.board, k) for k in range(subject.board.clusters)]
+    cells = [
+        search_job(subject, own, [goal], effort, f"{subject.name}, {threat}, cluster {goal.name}: ")
+        for threat, own in variants(rules).items()
+        for goal in goals
+    ]
+    return [stability_job(subject), *cells]
 
 
-def profile_of(subject: Subject, rules: Rules, effort: Effort, known: list[Round]) -> Profile:
-    """One search for each threat, with a goal for each cluster. The narrowest goes first, and feeds the next."""
-    board = subject.board
-    goals = [target_of(board, k) for k in range(board.clusters)]
-    variants = _variants(rules)
-    effort = replace(effort, seconds=effort.seconds and effort.seconds / len(variants))
-    cells: dict[str, list[Break]] = {}
-    stopped = None
-    for name, own in variants.items():
-        game = subject.game(own, goals)
-        evidence = attack(game, effort, f"{subject.name}, {name}: ", known)
-        cells[name] = [concluded(subject, game, goal, found) for goal, found in zip(goals, evidence)]
-        known = [*(found.round for found in cells[name] if found.round and found.budget), *known]
-        stopped = why_cut_short(game) or stopped
-        if stopped == INTERRUPTED:
-            return Profile(subject, cells, np.full(board.clusters, np.nan), stopped)
-    return Profile(subject, cells, stability(subject), stopped)
+def profile_of(board: Board, rules: Rules, findings: list[Finding], headline: Finding) -> Profile:
+    """From the findings of `profile_jobs`. Each cell takes the cheapest break of any search that holds for it."""
+    k, cells = board.clusters, findings[1:]
+    columns = {threat: cells[i * k : (i + 1) * k] for i, threat in enumerate(variants(rules))}
+    known = [*breaks_in(rules, columns), (rules, headline.best), (rules, headline.stable)]
+    for threat, own in variants(rules).items():
+        columns[threat] = [
+            structs.replace(found, best=cheapest(found.best, known, own, target_of(board, cluster), board))
+            for cluster, found in enumerate(columns[threat])
+        ]
+    return Profile(board, columns, findings[0])
 
 
-def stability(subject: Subject) -> Floats:
-    """Each cluster's mean Jaccard similarity to its best match, over bootstrap resamples (Hennig, 2007).
+def breaks_in(rules: Rules, cells: dict[str, list[Finding]]) -> list[tuple[Rules, Played | None]]:
+    return [(own, found.best) for threat, own in variants(rules).items() for found in cells[threat]]
 
-    A row that is drawn twice counts once, and a resample on which the clusterer fails counts as 0.
-    """
-    board, n = subject.board, len(subject.board.counts)
-    rng = np.random.default_rng(derive(subject.seed, "resamples"))
-    totals, seen = np.zeros((2, board.clusters))
-    for _ in range(min(max(_RESAMPLED_ROWS // n, _FEWEST_RESAMPLES), _RESAMPLES)):
-        drawn = np.bincount(rng.integers(n, size=n), minlength=n) > 0
-        try:
-            groups = subject.groups_after(Move(np.flatnonzero(~drawn)))[drawn]
-        except Crash:
-            groups = np.full(np.count_nonzero(drawn), -1)
-        shared = overlaps(board.labels[drawn], groups, (board.clusters, max(int(groups.max()), 0) + 1))
-        unions = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-        totals += (shared / np.maximum(unions, 1))[1:, 1:].max(axis=1)
-        seen += shared[1:].any(axis=1)
-    return totals / np.maximum(seen, 1)
+
+def cheapest(
+    best: Played | None, known: Iterable[tuple[Rules, Played | None]], rules: Rules, goal: Goal, board: Board
+) -> Played | None:
+    """The best, or a cheaper break from other rules that is legal under these and is confirmed for this goal."""
+    if goal.keep < board.clusters and not isinstance(goal, Target):  # losses are confirmed one cluster at a time
+        return best
+    for theirs, played in known:
+        is_narrower = _NARROWEST_FIRST.index(theirs.values) <= _NARROWEST_FIRST.index(rules.values)
+        is_legal = theirs.threat == rules.threat and (is_narrower or rules.threat == "remove")
+        if played and is_legal and goal.met(played.on(board, ~np.array(played.confirmed))):
+            best = cheaper(best, played)
+    return best

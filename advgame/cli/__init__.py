@@ -5,6 +5,7 @@ import sys
 import warnings
 
 from ..support.errors import InputError, StrategyError
+from ..support.files import guarding_inputs
 from ..support.words import plain
 from .commands import app
 
@@ -14,7 +15,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")  # a pipe on Windows would lose the ≤
     try:
-        with warnings.catch_warnings():
+        with guarding_inputs(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *where: _complain(f"warning: {message}", 0)  # type: ignore[assignment]
             status = app(sys.argv[1:] or ["--help"], prog_name="advgame", standalone_mode=False)
         sys.stdout.flush()

@@ -16,7 +16,8 @@ _DEFENDER = (
     "'sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans'. [default: top-k, or the four EM defenders]"
 )
 _ADVERSARY = "Repeatable, as in 'auto effort=5000 seconds=60'. [default: histogram-cut, or auto]"
-_CLUSTERER = "As for break's --defender, or FILE.py:NAME for an object in your own file, which is run. Repeatable."
+_ONE_CLUSTERER = "As for break's --defender, or FILE.py:NAME for an object in your own file, which is run."
+_CLUSTERER = f"{_ONE_CLUSTERER} Repeatable."
 
 app = typer.Typer(
     add_completion=False,
@@ -91,6 +92,44 @@ def audit(
 
 
 @app.command()
+@with_flags(flags.ROWS, flags.RULES, flags.SEARCH, flags.OUTPUT, flags.CODE, effort=flags.Effort, seconds=flags.Seconds)
+def harden(
+    data: flags.Data,
+    clusterer: Annotated[list[str], Option(metavar="SPEC", help=_ONE_CLUSTERER)],
+    clusters: Annotated[list[str] | None, Option(metavar="K", help="The number of clusters.")] = None,
+    label: Annotated[str | None, Option(metavar="COLUMN", help="A column of labels, to leave out.")] = None,
+    columns: flags.Columns = None,
+    keep: Annotated[int | None, Option(metavar="L", help="Break by leaving fewer than L. [default: K]")] = None,
+    profile: Annotated[bool, Option(help="It has no effect here, so that an audit's flags can be reused.")] = False,
+    **given: Any,
+) -> int:
+    """Try each remedy on your own clusterer and table, and recommend one."""
+    asked = Given(locals() | given)
+    from .hardening import show_remedies
+
+    return show_remedies(asked)
+
+
+@app.command()
+@with_flags(flags.ROWS, flags.OUTPUT, flags.CODE, effort=flags.Effort, seconds=flags.Seconds, seed=flags.Seed)
+def explain(
+    before: Annotated[str, Argument(help="The earlier table, in any format that audit reads.")],
+    after: Annotated[str, Argument(help="The later table.")],
+    clusterer: Annotated[list[str], Option(metavar="SPEC", help=_ONE_CLUSTERER)],
+    key: Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row in both.")] = None,
+    clusters: Annotated[list[str] | None, Option(metavar="K", help="The number of clusters.")] = None,
+    label: Annotated[str | None, Option(metavar="COLUMN", help="A column of labels, to leave out.")] = None,
+    columns: flags.Columns = None,
+    **given: Any,
+) -> int:
+    """Say which rows changed the clusters between two tables."""
+    asked = Given(locals() | given)
+    from .explaining import show_explanation
+
+    return show_explanation(asked)
+
+
+@app.command()
 @with_flags(flags.ROWS, flags.THREAT, flags.OUTPUT)
 def margins(
     data: flags.Data,
@@ -123,11 +162,14 @@ def replay(
 
 
 @app.command()
-def report(folder: Annotated[Path, Argument(help="A folder that --out wrote.")]) -> None:
+def report(
+    folder: Annotated[Path, Argument(help="A folder that --out wrote.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a file there that is not our own.")] = False,
+) -> None:
     """Draw the report again from stored results."""
-    from ..report.page import redraw
+    from .reporting import redraw
 
-    print(redraw(folder))
+    print(redraw(folder, overwrite))
 
 
 @app.command()

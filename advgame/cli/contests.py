@@ -98,7 +98,7 @@ def _store(table: pd.DataFrame, closest: Break, out: Path, overwrite: bool) -> N
 
     assert closest.witness
     identity = digest(pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64), closest.summary)
-    with open_store(out, identity, overwrite):
+    with open_store(out, identity, overwrite, "margins"):
         write_frame(out / "margins.csv", table)
         closest.witness.save(out / "witnesses" / "closest.json")
         write_margins(table, closest, out)

@@ -13,7 +13,9 @@ def _text(metavar: str, about: str) -> Any:
 
 
 # The table
-Data = Annotated[str, Argument(help="A CSV, TSV, .gz, .xlsx, ARFF, Parquet or .npy file, or - for standard input.")]
+Data = Annotated[
+    str, Argument(help="A CSV, TSV, .gz, .xlsx, ARFF, Parquet, .npy or .npz file, or - for standard input.")
+]
 Label = Annotated[str | None, _text("COLUMN", "The column of true clusters.")]
 Count = Annotated[str | None, _text("COLUMN", "The rows are items, with their counts in this column.")]
 Item = Annotated[str | None, _text("COLUMN", "The column that names items. Without --count, its rows are counted.")]

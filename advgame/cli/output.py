@@ -9,10 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from ..report.text_table import TextTable
-from ..support.words import count, plain
+from ..support.words import count, isolated, plain
 
 _PIPE_WIDTH = 1000  # so that a row in a file is never folded
-_WORDS = ("setting", "defender", "adversary", "attack", "clusterer", "cluster", "item", "contest", "leaves", "enters")
+_WORDS = {"setting", "defender", "adversary", "attack", "clusterer", "cluster", "item", "contest", "leaves", "enters"}
+_WORDS |= {"remedy", "row", "values", "what sets it apart from the other rows"}
 
 
 def say(message: str) -> None:
@@ -25,7 +26,7 @@ def print_table(table: TextTable) -> None:
     for name in table.header:
         grid.add_column(Text(plain(name)), justify="left" if name in _WORDS else "right", overflow="fold")
     for row in table.rows:
-        grid.add_row(*(Text(plain(cell)) for cell in row))
+        grid.add_row(*(Text(isolated(cell)) for cell in row))
     with console.capture() as captured:
         console.print(grid)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
@@ -41,20 +42,30 @@ class Claim(NamedTuple):
     budget: int | None
     lower_bound: int | None
     finished: bool
+    tried_the_cheap: bool = True
+    instability: str | None = None
 
 
-def passes(claims: Iterable[Claim], required: int, by_proof: bool) -> bool:
+def passes(claims: Iterable[Claim], required: int, by_proof: bool, unit: str = "point") -> bool:
     """Say whether nothing breaks below the required budget, and how well that is known."""
     claims = list(claims)
     broken = sorted((c.budget, c.who) for c in claims if c.budget is not None and c.budget < required)
     unproved = [c for c in claims if (c.lower_bound or 0) < required]
     finished = bool(claims) and all(c.finished for c in claims)
-    if broken:
-        verdict = f"fails: {broken[0][1]} with {count(broken[0][0], 'point')}"
+    unstable = [c.instability for c in claims if c.instability]
+    untried = any(not c.tried_the_cheap for c in unproved)
+    if unstable:
+        verdict = f"fails: {unstable[0]}"
+    elif broken:
+        verdict = f"fails: {broken[0][1]} with {count(broken[0][0], unit)}"
     elif not finished:
         verdict = "fails: a search failed or was cut short, so it shows nothing"
     elif not unproved:
-        verdict = "passes by proof: no smaller budget can break it"
+        verdict = "passes by proof: no smaller budget can break it" + ", if the columns keep their types" * (
+            unit == "row"
+        )
+    elif untried:
+        verdict = "fails: the effort ran out before the cheap attacks were all tried; raise --effort"
     elif by_proof:
         proved = unproved[0].lower_bound
         verdict = (
@@ -64,4 +75,4 @@ def passes(claims: Iterable[Claim], required: int, by_proof: bool) -> bool:
     else:
         verdict = "passes only because no cheaper break was found; that is not proved"
     say(f"--require {required} {verdict}")
-    return finished and not broken and not (by_proof and unproved)
+    return finished and not (broken or unstable or untried or (by_proof and unproved))

@@ -13,7 +13,7 @@ from ..search.replaying import Replay, replay
 from ..search.witness import Witness
 from ..support.documents import FORMAT
 from ..support.errors import InputError, located
-from ..support.files import write_bytes
+from ..support.files import refuse_input, write_bytes
 from ..support.words import plain
 from .given import Given
 from .output import say
@@ -46,9 +46,8 @@ def _show(path: Path, given: Given, named: bool) -> bool:
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
     witness = Witness.load(path)
-    for target in (csv, plot):
-        if target and target.exists() and path.exists() and target.samefile(path):
-            raise InputError(f"{target}: that is the witness itself; choose another name")
+    for target in filter(None, (csv, plot)):
+        refuse_input(target)
     with redirect_stdout(sys.stderr), located(path):
         outcome = replay(witness, plugins=given["plugins"] or (), allow=given["allow"] or ())
     if outcome.round is not None and csv:
@@ -64,7 +63,7 @@ def _show(path: Path, given: Given, named: bool) -> bool:
             say(f"warning: {advice}")
     facts = _facts(witness, outcome)
     if given["json"]:
-        print(dumps(facts))
+        print(dumps(facts, default=str))
         return outcome.holds
     verdict = f"The witness {'holds' if outcome else 'does not hold'}: {outcome.reason}."
     print(plain(f"{path}: {verdict}" if named else verdict))

@@ -30,5 +30,5 @@ class Searcher(Protocol):
     True
     """
 
-    def search(self, game: Game) -> None:
-        """Try moves with `game.play`. The game keeps the cheapest that meets each of `game.goals`."""
+    def search(self, game: Game) -> object:
+        """Try moves in `game` with its `play`. The game keeps the cheapest that meets each of `game.goals`."""

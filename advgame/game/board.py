@@ -72,11 +72,11 @@ class Board:
     codec: "Codec | None" = None
 
     def __post_init__(self) -> None:
-        for array in (self.points, self.counts, self.labels, self.centres, self.covariances):
+        for array in _arrays(self):
             frozen(array)
         if not self.histogram:
-            require_clusters(self.clusters, self.points.shape[1])
-            if max(np.abs(self.points).max(), np.abs(self.centres).max()) > _FARTHEST:
+            require_clusters(self.clusters, 1 if isinstance(self, WideBoard) else self.points.shape[1])
+            if max(self.points.max(), -self.points.min(), np.abs(self.centres).max()) > _FARTHEST:
                 raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
             if self.flat and self.codec is None and len(np.unique(self.centres, axis=0)) < self.clusters:
                 raise InputError("two clusters have no spread and the same centre; merge them or add a column")
@@ -86,7 +86,7 @@ class Board:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, so that a worker's copy is read-only too and no cache travels.
-        return Board, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+        return type(self), tuple(map(vars(self).get, self.__dataclass_fields__))
 
     @staticmethod
     def from_counts(counts: Any, clusters: int | None = None) -> "Board":
@@ -205,8 +205,36 @@ class Board:
 
     @cached_property
     def _fingerprint(self) -> str:
-        arrays = (self.points, self.counts, self.labels, self.centres, self.covariances, self.row_numbers)
+        arrays = (*_arrays(self), self.row_numbers)
         return digest(*arrays, self.histogram, list(self.names or ()), list(self.columns or ()))
+
+
+class WideBoard(Board):
+    """An audit's board of many columns. Scoring by members needs no covariances, so they wait until asked for."""
+
+    def __post_init__(self) -> None:
+        del vars(self)["covariances"]
+        super().__post_init__()
+
+    @cached_property
+    def covariances(self) -> Floats:  # type: ignore[override]
+        require_clusters(self.clusters, self.points.shape[1])
+        offsets = (self.points[rows] - centre for rows, centre in zip(self.members, self.centres))
+        return frozen(np.array([own.T @ own / len(own) for own in offsets]))
+
+    @property
+    def flat(self) -> bool:  # type: ignore[override]
+        return False
+
+
+def _arrays(board: Board) -> tuple[Any, ...]:
+    arrays = (board.points, board.counts, board.labels, board.centres)
+    return arrays if isinstance(board, WideBoard) else (*arrays, board.covariances)
+
+
+def is_wide(columns: int, codec: "Codec | None") -> bool:
+    """Whether a board of this table is built without covariances."""
+    return codec is not None and columns > _WIDE
 
 
 def merged(board: Board) -> Merged:
@@ -253,6 +281,7 @@ def of_rows(board: Board, rows: Ints) -> Board:
         points=board.points[rows],
         counts=np.ones(len(rows), np.int64),
         labels=board.labels[rows],
+        covariances=vars(board).get("covariances"),  # type: ignore[arg-type]
         row_numbers=None,
         codec=board.codec and board.codec.of_rows(rows),
     )
@@ -289,14 +318,18 @@ def labelled_board(
     """A board whose truth is each label's mean and covariance."""
     tally = np.ones(len(points), np.int64) if counts is None else as_counts("counts", counts)
     codes, names = _encode(labels, tally, len(points))
-    require_clusters(len(names), points.shape[1])
-    if np.abs(points).max() > _FARTHEST:
+    wide = is_wide(points.shape[1], codec)
+    require_clusters(len(names), 1 if wide else points.shape[1])
+    if max(points.max(), -points.min()) > _FARTHEST:
         raise InputError(f"a coordinate is past the limit of {_FARTHEST:g}; change its unit")
     spans = np.ptp(points, axis=0)
     if ((spans > 0) & (spans < _NARROWEST)).any():
         raise InputError(f"a column's range is below the limit of {_NARROWEST:g}; change its unit")
     centres, covariances = [], []
     for rows in _groups(codes, len(names)):
+        if wide:
+            centres.append(points[rows].mean(axis=0))
+            continue
         # About one of its own points, so that identical points give a covariance of exactly zero.
         offsets, weights = points[rows] - points[rows[0]], tally[rows] / tally[rows].sum()
         mean = (offsets * weights[:, None]).sum(axis=0)
@@ -304,7 +337,8 @@ def labelled_board(
         centres.append(points[rows[0]] + mean)
         covariances.append(_covariance(offsets, weights))
     columns = codec.names if codec else columns
-    return Board(points, tally, codes, np.array(centres), np.array(covariances), False, names, columns, None, codec)
+    kind = WideBoard if wide else Board
+    return kind(points, tally, codes, np.array(centres), np.array(covariances), False, names, columns, None, codec)
 
 
 def _covariance(offsets: Floats, weights: Floats) -> Floats:

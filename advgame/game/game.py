@@ -1,6 +1,6 @@
 """The game, as an adversary sees it. Each method hands its work to one of the game's parts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
@@ -20,7 +20,7 @@ from .judge import Judge
 from .meter import Meter
 from .move import Move
 from .proof import Certifier
-from .protocols import Defender
+from .protocols import Defender, TakesTables
 from .records import Records
 from .referee import Referee
 from .round import Round
@@ -126,6 +126,27 @@ class Game:
         It is None unless the defender votes over parts.
         """
         return self._own.certifier.parts(points)
+
+    def features(self, points: Floats | None = None) -> Any:
+        """Return the board's rows, or these legal `points`, as the last step of an audited pipeline sees them.
+
+        The earlier steps are fitted once, on the clean table. The result may be sparse. It is None outside an audit.
+        """
+        codec = self.board.codec
+        if codec is None or self._transform is None:
+            return None
+        return self._clean_features if points is None else self._transform(codec.new_rows(points))
+
+    @cached_property
+    def _transform(self) -> Callable[[Any], Any] | None:
+        judge = self._own.referee.judge
+        if not (judge.in_order and isinstance(self.defender, TakesTables)):
+            return None
+        return self.defender.features(judge.view(judge.corrupted(Move()), 0.0, self.seed))
+
+    @cached_property
+    def _clean_features(self) -> Any:
+        return self._transform and self.board.codec and self._transform(self.board.codec.table())
 
     def cut(self, keep: int | Goal) -> Move:
         """Return the move that pays the limit for `keep`, on a board without spread."""

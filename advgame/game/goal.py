@@ -62,6 +62,19 @@ class Target(Goal):
 
 
 @dataclass(frozen=True)
+class Stable(Goal):
+    """As for any goal, but the `unstable` clusters never count as lost."""
+
+    unstable: tuple[int, ...]
+
+    def met(self, played: Round) -> bool:
+        return played.survivors + sum(not played.alive[k] for k in self.unstable) < self.keep
+
+    def victims(self, order: Ints) -> Ints:
+        return order[~np.isin(order, self.unstable)][: len(order) - self.keep + 1]
+
+
+@dataclass(frozen=True)
 class Listing(Goal):
     """One named item of a histogram must end on the list, or off it."""
 

@@ -32,6 +32,7 @@ class Judge:
         self.by_members = rules.survival == "members"
         self.counts_every_group = self.by_members and board.codec is not None  # as an audit does
         self._labeller = defender if isinstance(defender, Labeller) else None
+        self.known: dict[int, Grouping] = {}  # by seed: answers for the clean table that need no fit
         self.is_top_k = isinstance(defender, Solvable) and defender.is_top_k
 
     @cached_property
@@ -39,7 +40,7 @@ class Judge:
         return CentreScorer(self.board, self.rules, by_count=self.board.flat or self.is_top_k, goal=self.goal)
 
     @cached_property
-    def _by_members(self) -> Scorer[Grouping]:
+    def member_scorer(self) -> MemberScorer:
         return MemberScorer(self.board, self.rules, self.counts_every_group)
 
     def corrupted(self, move: Move) -> Corrupted:
@@ -53,9 +54,9 @@ class Judge:
         except Crash as error:
             if move.cost == 0:
                 raise StrategyError(f"the defender failed on clean data: {error}") from error.__cause__
-            answer, crash = data.points[:0], str(error)
+            answer, crash = self.board.points[:0], str(error)
         if isinstance(answer, Grouping):
-            score = self._by_members.score(answer, data)
+            score = self.member_scorer.score(answer, data)
         else:
             score = self._by_centres.score(answer, data)
         return Round(
@@ -70,23 +71,32 @@ class Judge:
             alive=frozen(score.alive),
             strain=frozen(score.strain),
             board=self.board,
+            groups=score.groups,
         )
 
     def view(self, data: Corrupted, eta: float, seed: int) -> View:
-        board = self.board
-        table = board.codec.table(data.points, data.move) if board.codec and self.in_order else None
-        return View(data.points, data.counts, board.clusters, self.rules.list_size or 0, eta, seed, table, board.flat)
+        board, codec = self.board, self.board.codec if self.in_order else None
+        # Scoring a table by members never reads the numeric view, and copying a wide one costs as much as a fit.
+        points = board.points[:0] if codec and self.by_members else data.points
+        table, weights = (codec.table(data.move), codec.weights_after(data.move)) if codec else (None, None)
+        return View(
+            points, data.counts, board.clusters, self.rules.list_size or 0, eta, seed, table, board.flat, weights
+        )
 
     def answer(self, data: Corrupted, eta: float, seed: int) -> Floats | Grouping:
         """The defender's answer for this data, checked against its contract."""
         if not len(data.counts):
-            return data.points
+            return self.board.points[:0]
+        if seed in self.known and not data.move.cost:
+            return self.known[seed]
         view = self.view(data, eta, seed)
         try:
             if self.by_members and self._labeller:
                 return Grouping(_checked_groups(self._labeller.label_rows(view), view))
             answer = self.defender.defend(view)
-        except (MemoryError, StrategyError) as error:  # the machine's or the adapter's fault, not a break
+        except (MemoryError, StrategyError) as error:
+            if self.in_order:  # an audit reports a crash beside its answer, and never as a break
+                raise Crash(explained(error)) from error
             raise StrategyError(f"the defender failed: {explained(error)}") from error
         except (Exception, SystemExit) as error:
             raise Crash(explained(error)) from error

@@ -25,7 +25,7 @@ class Meter:
     def __init__(self) -> None:
         self.fits = 0
         self.cut_short: str | None = None  # why
-        self.cap = _Allowance(math.inf, math.inf)  # the outermost allowance, which also binds the last checks
+        self.cap = _Allowance(math.inf, math.inf)  # the outermost allowance of fits, which also binds the last checks
         self.watch: Callable[[], None] = lambda: None
         self._open: list[_Allowance] = []
         self._started = time.monotonic()
@@ -46,8 +46,8 @@ class Meter:
         depth = len(self._open)
         last_fit = math.inf if fits is None else self.fits + fits
         self._open.append(_Allowance(last_fit, math.inf if seconds is None else time.monotonic() + seconds))
-        if not depth:
-            self.cap = self._open[0]
+        if all(math.isinf(outer.last_fit) for outer in self._open[:-1]):
+            self.cap = self._open[-1]
         try:
             yield
         except _Spent as spent:

@@ -1,7 +1,8 @@
 """A move, and the data that it leaves."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Move:
     def __init__(self, rows: Any = None, points: Any = None, counts: Any = None) -> None:
         try:
             self.rows = None if rows is None else frozen(as_counts("its rows", rows, limits.BUDGET))
-            self.points = None if points is None else frozen(as_points("its points", points))
+            self.points = None if points is None else frozen(as_points("its points", points, wide=True))
             lengths = {len(part) for part in (self.rows, self.points) if part is not None} or {0}
             tally = np.ones(max(lengths), np.int64) if counts is None else counts
             self.counts: Ints = frozen(as_counts("its counts", tally, limits.BUDGET))
@@ -52,13 +53,19 @@ class Move:
         return f"Move(cost={self.cost})"
 
 
-class Corrupted(NamedTuple):
-    """The data after a move, with no empty row."""
+class Corrupted:
+    """The data after a move, with no empty row. `make_points` is called only if the points are needed."""
 
-    points: Floats
-    counts: Ints
-    move: Move
-    places: Callable[[], Ints]  # where each of the board's rows now stands; meaningless for an emptied row
+    def __init__(
+        self, make_points: Callable[[], Floats], counts: Ints, move: Move, places: Callable[[], Ints], in_order: bool
+    ) -> None:
+        self._make_points, self.counts, self.move = make_points, counts, move
+        self.in_order = in_order  # the rows stand as in the user's table; otherwise they are sorted and distinct
+        self.places = places  # where each of the board's rows now stands; meaningless for an emptied row
+
+    @cached_property
+    def points(self) -> Floats:
+        return frozen(self._make_points())
 
 
 def untouched(board: Board, move: Move) -> Ints:
@@ -95,8 +102,8 @@ def apply(board: Board, move: Move) -> Corrupted:
         shifted = np.arange(len(points)) + np.cumsum(steps[:-1])
         return shifted if place is None else shifted[place]
 
-    after = spliced(points, emptied, slots, new), spliced(counts, emptied, slots, amounts)
-    return Corrupted(frozen(after[0]), frozen(after[1]), move, places)
+    left = frozen(spliced(counts, emptied, slots, amounts))
+    return Corrupted(lambda: spliced(points, emptied, slots, new), left, move, places, in_order=False)
 
 
 def _new_rows(board: Board, move: Move, counts: Ints) -> tuple[Floats, Ints]:
@@ -114,13 +121,20 @@ def _new_rows(board: Board, move: Move, counts: Ints) -> tuple[Floats, Ints]:
 
 def apply_in_order(board: Board, move: Move) -> Corrupted:
     """Play a legal move on a table that has one point on each row: rows stay where they were, and new ones go last."""
-    points, rows = board.points, np.arange(len(board.points))
-    if move.cost and move.rows is None:
-        points = np.concatenate([points, np.repeat(np.asarray(move.points), move.counts, axis=0)])
-    elif move.cost and move.points is None:
-        kept = untouched(board, move) > 0
-        points, rows = points[kept], np.cumsum(kept) - 1
-    elif move.rows is not None and move.points is not None:
-        points = points.copy()
-        points[move.rows[move.counts > 0]] = move.points[move.counts > 0]
-    return Corrupted(frozen(points), np.broadcast_to(np.int64(1), len(points)), move, lambda: rows)
+    n, deletes = len(board.points), move.points is None
+    kept = untouched(board, move) > 0 if deletes else np.ones(n, bool)
+
+    def points() -> Floats:
+        if not move.cost or deletes:
+            return board.points[kept] if move.cost else board.points
+        new = np.repeat(np.asarray(move.points), move.counts, axis=0)
+        if move.rows is None:
+            return np.concatenate([board.points, new])
+        changed = board.points.copy()
+        changed[move.rows[move.counts > 0]] = new
+        return changed
+
+    rows = int(kept.sum()) + (move.cost if move.rows is None else 0)
+    return Corrupted(
+        points, np.broadcast_to(np.int64(1), rows), move, lambda: np.cumsum(kept, dtype=np.int64) - 1, in_order=True
+    )

@@ -1,4 +1,4 @@
-"""What a defender that votes over parts lets the referee prove, and the adversary know."""
+"""What a defender that proves its own budget lets the referee prove, and the adversary know."""
 
 from functools import cached_property
 
@@ -20,9 +20,15 @@ class Certifier:
 
     def _view(self, added: Floats | None = None) -> View:
         """The clean points, one to a row, and then the added ones."""
-        points = np.repeat(self.board.points, self.board.counts, axis=0)
-        points = points if added is None else np.concatenate([points, added])
-        data = Corrupted(points, np.ones(len(points), np.int64), Move(None, added), lambda: np.arange(len(points)))
+        board, move = self.board, Move(None, added)
+        new = board.points[:0] if added is None else added
+        data = Corrupted(
+            lambda: np.concatenate([np.repeat(board.points, board.counts, axis=0), new]),
+            np.ones(board.total + move.cost, np.int64),
+            move,
+            lambda: np.arange(board.total),
+            in_order=True,
+        )
         return self.judge.view(data, 0.0, self.seed)
 
     @cached_property
@@ -53,7 +59,7 @@ class Certifier:
                 )
 
     def parts(self, added: Floats | None) -> Ints | None:
-        if self.defender is None:
+        parts = self.defender.parts_of(self._clean, self._view(added)) if self.defender else None
+        if parts is None:
             return None
-        parts = self.defender.parts_of(self._clean, self._view(added))
         return parts[np.cumsum(self.board.counts) - 1] if added is None else parts[self.board.total :]

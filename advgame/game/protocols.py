@@ -1,5 +1,6 @@
 """The players' contract. A player needs no base class: it only has to have these members."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -27,7 +28,10 @@ class View:
     seed : int
         The only source of randomness that a defender may use.
     table : object or None
-        Only for a scikit-learn clusterer in an audit: the user's table, whose order `points` then has too.
+        Only for a scikit-learn clusterer in an audit: the user's table. `points` is then empty, unless
+        survival is by centres.
+    sample_weight : ndarray or None
+        The weight of each row of `table`, if the user gave any.
     histogram : bool
         Whether the rows are items with no spread, and not measurements. That is no secret.
 
@@ -49,6 +53,7 @@ class View:
     seed: int
     table: Any = None
     histogram: bool = False
+    sample_weight: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,11 @@ class Grouping:
 class TakesTables(Protocol):
     """The adapter for a scikit-learn clusterer, which an audit shows the user's table as it is."""
 
-    takes_tables: bool
+    config: dict[str, Any]  # scikit-learn's, under which it is fitted
+    seedless: bool  # it may be random, though it takes no seed
+
+    def features(self, view: View) -> Callable[[Any], Any]:
+        """A function that gives any table as the last step would see it, once the earlier ones are fitted here."""
 
 
 class Certificate(NamedTuple):
@@ -74,13 +83,13 @@ class Certificate(NamedTuple):
 
 @runtime_checkable
 class Certified(Protocol):
-    """The adapter for a clusterer that votes over disjoint parts. Each view has one point on each row."""
+    """The adapter for a clusterer that proves its own budget. Each view has one point on each row."""
 
     def certify(self, view: View, labels: Ints, threat: str, every_group: bool) -> Certificate:
         """What is proved of this clean data, whose true clusters are `labels`."""
 
-    def parts_of(self, clean: View, view: View) -> Ints:
-        """The part of each of the view's rows, among as many as the clean data is dealt into."""
+    def parts_of(self, clean: View, view: View) -> Ints | None:
+        """The part of each of the view's rows, among as many as the clean data has. None unless it votes."""
 
 
 @runtime_checkable
@@ -94,7 +103,7 @@ class Defender(Protocol):
     """
 
     def defend(self, view: View) -> Any:
-        """Return up to `view.list_size` centres, as the rows of an array or a list."""
+        """Return up to the `list_size` of `view` in centres, as the rows of an array or a list."""
 
 
 @runtime_checkable

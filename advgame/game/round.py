@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..support.arrays import Bools, Floats
+from ..support.arrays import Bools, Floats, Ints
 from .board import Board
 from .move import Move
 
@@ -36,6 +36,8 @@ class Round:
     strain : ndarray
         For each cluster, 0 for a perfect answer and 1 at the edge of being lost.
     board : Board
+    groups : ndarray or None
+        In an audit, the group that the clusterer gave each of the table's rows. A deleted row's means nothing.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class Round:
     alive: Bools = field(repr=False)
     strain: Floats = field(repr=False)
     board: Board = field(repr=False)
+    groups: Ints | None = field(default=None, repr=False, kw_only=True)
 
     @property
     def lost(self) -> list[str]:

@@ -140,6 +140,10 @@ class UnforgivingRules(Rules):
     """The rules of a witness in format 1: along a cluster's flat direction, only rounding is forgiven."""
 
 
+class UntouchedRules(Rules):
+    """The rules of an audit's witness in format 2: a cluster is judged by its untouched rows alone."""
+
+
 RULE_NAMES = tuple(rule.name for rule in fields(Rules))
 FORMAT_1_RULES = RULE_NAMES[: RULE_NAMES.index("survival")]
 

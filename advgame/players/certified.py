@@ -1,4 +1,4 @@
-"""A clusterer that votes over disjoint parts, as a defender that can prove its budget."""
+"""A clusterer that proves its own budget, as a defender."""
 
 from typing import Any, Protocol, runtime_checkable
 
@@ -11,35 +11,25 @@ from .pipelines import clusters_of
 
 
 @runtime_checkable
-class Voting(Protocol):
-    """What `Vote` has beside a clusterer's methods."""
+class Proving(Protocol):
+    """What `Vote` and `Anchored` have beside a clusterer's methods."""
 
     def lower_bounds(self, labels: Any, threat: str) -> Ints: ...
 
     def why_unproved(self) -> str: ...
 
-    def parts_of(self, X: Any) -> Ints: ...
 
-
-class VotingClusterer(Clusterer):
-    """Its rounds share a memory, so that each refits only the parts that changed."""
-
+class ProvingClusterer(Clusterer):
     def __init__(self, estimator: Any) -> None:
         super().__init__(estimator)
-        self._memory: dict[Any, Any] = {}
         self._clean: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_memory": {}, "_clean": None}  # a worker fills its own
-
-    def _labels(self, model: Any, X: Any, view: View) -> Ints:
-        if model.clusterer is None and model.n_clusters is None:
-            model.set_params(n_clusters=view.list_size)
-        return as_groups(model.fit(X, memory=self._memory).labels_)
+        return vars(self) | {"_clean": None}  # a worker fits its own
 
     def _fitted_clean(self, view: View) -> Any:
         if self._clean is None or self._clean[0] is not view:
-            with self._quietly():
+            with self.quietly():
                 self._clean = view, self._fit(view)[0]
         return self._clean[1]
 
@@ -51,12 +41,32 @@ class VotingClusterer(Clusterer):
             return Certificate(np.zeros(view.clusters, np.int64), reason)
         return Certificate(model.lower_bounds(labels, threat), model.why_unproved())
 
+    def parts_of(self, clean: View, view: View) -> Ints | None:
+        return None
+
+
+class VotingClusterer(ProvingClusterer):
+    """Its rounds share a memory, so that each refits only the parts that changed."""
+
+    def __init__(self, estimator: Any) -> None:
+        super().__init__(estimator)
+        self._memory: dict[Any, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_memory": {}}
+
+    def _labels(self, model: Any, X: Any, view: View) -> Ints:
+        if model.clusterer is None and model.n_clusters is None:
+            model.set_params(n_clusters=view.list_size)
+        return as_groups(model.fit(X, memory=self._memory, sample_weight=view.sample_weight).labels_)
+
     def parts_of(self, clean: View, view: View) -> Ints:
-        return np.asarray(
-            self._fitted_clean(clean).parts_of(self._input(view.points) if view.table is None else view.table)
-        )
+        table = self._input(view.points) if view.table is None else view.table
+        return np.asarray(self._fitted_clean(clean).parts_of(table))
 
 
 def adapted(estimator: Any) -> Clusterer:
-    """Only a vote around the whole pipeline proves anything: a step before it would see every row."""
-    return VotingClusterer(estimator) if isinstance(estimator, Voting) else Clusterer(estimator)
+    """Only a remedy around the whole pipeline proves anything: a step before it would see every row."""
+    if not isinstance(estimator, Proving):
+        return Clusterer(estimator)
+    return VotingClusterer(estimator) if hasattr(estimator, "parts_of") else ProvingClusterer(estimator)

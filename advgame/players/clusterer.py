@@ -1,13 +1,15 @@
 """Any scikit-learn style clusterer, as a defender."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache, partial, reduce
 from numbers import Integral
+from types import FunctionType
 from typing import Any
 
 import numpy as np
+from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -21,7 +23,8 @@ from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, StrategyError, whole
 from ..support.seeds import derive
-from .pipelines import size_parameter, steps_of
+from ..tables.native import shape_of
+from .pipelines import as_matrix, features_of, size_parameter, steps_of, weight_keywords
 from .specs import Adapter, label_of
 
 _REPEAT_UP_TO = 100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
@@ -34,10 +37,13 @@ def _pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_thread() -> AbstractContextManager[Any]:
+    """The order of a parallel sum changes the result's last bits."""
+    return _pools().limit(limits=1)
+
+
 class Clusterer(Adapter):
     """Fits a fresh clone in each round. Of more than `list_size` clusters, the largest are listed."""
-
-    takes_tables = True
 
     def __init__(self, estimator: Any) -> None:
         _require_rows(estimator)
@@ -46,7 +52,11 @@ class Clusterer(Adapter):
         settings = estimator.get_params()
         self._seeds = {name: value for name, value in settings.items() if name.rpartition("__")[2] == "random_state"}
         self._cached = [name for name in settings if name.rpartition("__")[2] == "memory"]
-        self.random = bool(self._seeds)
+        if getattr(estimator, "random", True) is False:  # its seeds belong to a fit that is over
+            self._seeds = {}
+        self.config = get_config()
+        self.seedless = not self._seeds and _runs_foreign_code(estimator)
+        self.random = bool(self._seeds) or self.seedless
         self.random_state = _own_seed(list(self._seeds.values()))
         self._columns: list[str] | None = None
         self._fitted = False
@@ -54,6 +64,12 @@ class Clusterer(Adapter):
     def unseeded(self) -> list[str]:
         """The parameters that take the game's seed, for want of one of their own."""
         return [name for name, value in self._seeds.items() if value is None]
+
+    def unseeded_steps(self) -> list[str]:
+        """The classes that those parameters belong to."""
+        settings = self.estimator.get_params()
+        owners = [settings.get(name.rpartition("__")[0], self.estimator) for name in self.unseeded()]
+        return list(dict.fromkeys(type(owner).__name__ for owner in owners))
 
     def name_columns(self, columns: Sequence[str] | None) -> None:
         """Fit on a data frame if a step, such as ColumnTransformer, chooses columns by name."""
@@ -69,7 +85,7 @@ class Clusterer(Adapter):
             )
 
     def defend(self, view: View) -> Floats | Grouping:
-        with self._quietly():
+        with self.quietly():
             model, X, groups = self._fit(view)
             final = steps_of(model)[-1]
             centres = getattr(final, "cluster_centers_", getattr(final, "means_", None))
@@ -84,13 +100,36 @@ class Clusterer(Adapter):
         return centres
 
     def label_rows(self, view: View) -> Ints:
-        with self._quietly():
+        with self.quietly():
             return self._fit(view)[2]
 
-    def fit_predict(self, table: Any, seed: int) -> Any:
-        """The clusterer's own labels for a user's table."""
-        with self._quietly():
-            return self.seeded(seed).fit_predict(table)
+    def fitted(self, table: Any, seed: int, weights: Any = None) -> tuple[Any, Any]:
+        """A clone that is fitted on a user's table, and its own labels."""
+        model, rows = self.seeded(seed), shape_of(table)[0]
+        with self.quietly():
+            labels = np.asarray(model.fit_predict(table, **weight_keywords(model, weights)))
+        return model, self._one_for_each(labels, rows)
+
+    def _one_for_each(self, labels: Any, rows: int) -> Any:
+        if labels.shape != (rows,):
+            raise ValueError(f"{label_of(self)} must give one label for each of the {rows:,} rows, not {labels.shape}")
+        return labels
+
+    def features(self, view: View) -> Callable[[Any], Any]:
+        model = self.seeded(view.seed)
+        with self.quietly(), suppress(Exception):  # the rounds report a failure
+            if hasattr(model, "trusted"):  # its steps are frozen
+                model = model.fit(view.table).estimator_
+            else:
+                model = model if getattr(model, "clusterer", None) is None else model.clusterer
+                reduce(lambda rows, step: step.fit_transform(rows), steps_of(model)[:-1], view.table)
+        return partial(self.transformed, model)
+
+    def transformed(self, fitted: Any, table: Any) -> Any:
+        """The table as the last step of the fitted pipeline sees it, or None if that is no matrix of numbers."""
+        with self.quietly(), suppress(Exception):  # a step may have no transform
+            return as_matrix(features_of(fitted, table))
+        return None
 
     def seeded(self, seed: int) -> Any:
         """A clone. At its own seed, each step that has one keeps it."""
@@ -106,9 +145,13 @@ class Clusterer(Adapter):
         return not isinstance(self.estimator, Pipeline) and has_fit_parameter(self.estimator, "sample_weight")
 
     @contextmanager
-    def _quietly(self) -> Iterator[None]:
-        # One thread, because the order of a parallel sum changes the result's last bits.
-        with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore"), _pools().limit(limits=1):
+    def quietly(self) -> Iterator[None]:
+        with (
+            warnings.catch_warnings(record=True) as caught,
+            np.errstate(all="ignore"),
+            one_thread(),
+            config_context(**self.config),
+        ):
             warnings.simplefilter("ignore" if self._fitted else "always")
             yield
         if not self._fitted:
@@ -119,7 +162,7 @@ class Clusterer(Adapter):
         """The fitted clone, its input, and a group for each row of the view."""
         model = self.seeded(view.seed)
         if view.table is not None:
-            return model, view.table, self._labels(model, view.table, view)
+            return model, view.table, self._one_for_each(self._labels(model, view.table, view), len(view.counts))
         if isinstance(final := steps_of(model)[-1], Defender):
             set_game_defaults(final, min(view.list_size, len(view.counts)), view.eta, len(view.counts))
         total = int(view.counts.sum())
@@ -140,7 +183,7 @@ class Clusterer(Adapter):
         return pd.DataFrame(points, columns=self._columns)
 
     def _labels(self, model: Any, X: Any, view: View) -> Ints:
-        return as_groups(model.fit_predict(X))
+        return as_groups(model.fit_predict(X, **weight_keywords(model, view.sample_weight)))
 
 
 def as_groups(labels: Any) -> Ints:
@@ -171,6 +214,14 @@ def with_clusters(clusterer: Any, k: int) -> Any:
         raise InputError(f"{label_of(final)} has no number of clusters to set; leave out clusters")
     final.set_params(**{name: whole("clusters", k, 1, limits.CLUSTERS)})
     return estimator
+
+
+def _runs_foreign_code(estimator: Any) -> bool:
+    """Code that is neither scikit-learn's nor ours may draw random numbers without saying so."""
+    parts = [estimator, *estimator.get_params().values()]
+    code = [part for part in parts if hasattr(part, "get_params") or isinstance(part, (FunctionType, partial))]
+    homes = [str(getattr(part, "__module__", "")).partition(".")[0] for part in code]
+    return getattr(estimator, "random", True) and any(home not in ("sklearn", "advgame", "numpy") for home in homes)
 
 
 def _own_seed(states: list[Any]) -> int | None:

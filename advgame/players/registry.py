@@ -18,6 +18,7 @@ from ..support.files import read_text
 from ..support.seeds import digest
 from .pipelines import size_parameter
 from .specs import (
+    CONFIG,
     KINDS,
     OBJECT,
     OPAQUE,
@@ -36,7 +37,8 @@ from .specs import (
 _SKLEARN = tuple(
     f"sklearn.{name}"
     for name in ("cluster", "mixture", "pipeline", "preprocessing", "decomposition", "impute",
-                 "random_projection", "kernel_approximation", "feature_selection", "manifold", "compose")
+                 "random_projection", "kernel_approximation", "feature_selection", "manifold", "compose", "frozen",
+                 "feature_extraction", "feature_extraction.text")
 )  # fmt: skip
 
 
@@ -91,7 +93,8 @@ class Registry:
             raise InputError(f"{quoted(use)} is not a registered adversary; supply its code with --plugin FILE.py")
         if not self._allows(module):
             if module.partition(".")[0] == "sklearn":
-                raise unknown("scikit-learn module", module, _SKLEARN)
+                error = unknown("scikit-learn module", module, _SKLEARN)
+                raise InputError(f"{error} (any other needs --allow {quoted(module)})")
             raise InputError(
                 f"{quoted(use)} is code that you have not allowed. If you trust it, supply its file with "
                 f"--plugin FILE.py, or allow an installed clusterer's module with --allow {quoted(module)}"
@@ -124,10 +127,17 @@ class Registry:
             ready = self.ready(spec["use"].removeprefix(OBJECT))
             return with_clusters(ready, spec["clusters"]) if "clusters" in spec else ready
         cls = self.find(kind, spec.get("use"))
-        given = {key: value for key, value in spec.items() if key not in ("use", OUTPUT)}
+        given = {key: value for key, value in spec.items() if key not in ("use", OUTPUT, CONFIG)}
         with located(spec["use"]):
+            if cls.__name__ == "FrozenEstimator":
+                raise InputError(
+                    "a fitted step is more than a file can hold; supply the pipeline with "
+                    "advgame.replay(witness, defender=...), since --allow cannot"
+                )
             if "memory" in given:
                 raise InputError("the parameter 'memory' is refused, since it loads pickles; remove it")
+            if given.get("input", "content") != "content":
+                raise InputError("the parameter 'input' is refused, since it opens files; pass the text itself")
             for key, value in given.items():
                 if key not in parameters(cls) and not _takes_any(cls):
                     raise unknown("parameter", key, parameters(cls))
@@ -137,7 +147,7 @@ class Registry:
                 given["steps"] = self._steps(given.get("steps"), kind)
             try:
                 player = cls(**given)
-                getattr(player, "_validate_params", lambda: None)()
+                _check_parameters(player)
                 if OUTPUT in spec:
                     player.set_output(transform=spec[OUTPUT])
             except (TypeError, ValueError, AttributeError) as error:
@@ -240,10 +250,18 @@ def _load_plugin(path: str, source: str) -> list[type]:
     return classes
 
 
+def _check_parameters(player: Any) -> None:
+    """Refuse a bad parameter before any fit, where the class declares which are good. `FeatureUnion` does not."""
+    if hasattr(player, "_parameter_constraints") or type(player).__module__.startswith("advgame."):
+        getattr(player, "_validate_params", lambda: None)()
+
+
 def is_estimator(kind: str, cls: type) -> bool:
     """Whether this is a scikit-learn style clusterer, or for the kind "step", a transformer."""
     if not (hasattr(cls, "get_params") and hasattr(cls, "fit")):
         return False
+    if cls.__name__ == "FrozenEstimator":  # it has whatever methods its estimator has
+        return kind != "defender"
     if kind != "defender" and hasattr(cls, "fit_transform"):
         return True
     if kind == "step":

@@ -20,6 +20,7 @@ PIPELINE = "sklearn.pipeline:Pipeline"
 OPAQUE = {"supplied_by_user": True}  # stands for a parameter that is not plain data
 OBJECT = "object:"  # opens the name of a ready clusterer in a plugin's file
 OUTPUT = "set_output"  # the key for what a transformer's method of that name was told
+CONFIG = "set_config"  # the key for scikit-learn's global `transform_output`, where that is not the default
 OUTPUT_CONFIG = "_sklearn_output_config"  # where scikit-learn keeps it; `clone` relies on that name too
 _TYPES = {
     cls.__name__: cls
@@ -48,7 +49,7 @@ def class_label(cls: type) -> str:
 
 
 def public_module(cls: type) -> str:
-    return ".".join(cls.__module__.split(".")[:2]) if cls.__module__.startswith("sklearn.") else cls.__module__
+    return cls.__module__.partition("._")[0] if cls.__module__.startswith("sklearn.") else cls.__module__
 
 
 @cache
@@ -62,6 +63,7 @@ class Adapter:
     """A player that stands for a user's object, which is what labels and specs describe."""
 
     estimator: Any
+    config: dict[str, Any]
 
 
 def _unwrapped(player: object) -> Any:
@@ -78,7 +80,9 @@ def label_of(player: object) -> str:
 
 def describe(player: object) -> Spec:
     """A strategy as plain data: its name, and the parameters that differ from the defaults."""
-    player = _unwrapped(player)
+    if isinstance(player, Adapter):
+        output = player.config["transform_output"]
+        return describe(player.estimator) | ({} if output == "default" else {CONFIG: output})
     cls: type = type(player)
     module = "plugin" if cls.__module__.startswith("advgame_plugin_") else public_module(cls)
     spec: Spec = {"use": _registered_name(cls) or f"{module}:{cls.__name__}"}
@@ -88,7 +92,13 @@ def describe(player: object) -> Spec:
         return spec | {"steps": [describe(step) for step in steps_of(player)]}
     for name, default in parameters(cls).items():
         value = getattr(player, name, inspect.Parameter.empty)
-        if name != "memory" and repr(value) != repr(default):
+        if cls.__name__ == "FrozenEstimator":  # what it learned is no parameter
+            spec[name] = OPAQUE
+        elif name == "trusted" and value is not None:  # a table, which must keep its type and schema
+            from ..tables.stored import stored_table
+
+            spec[name] = {"table": stored_table(value)}
+        elif name != "memory" and repr(value) != repr(default):
             spec[name] = plain_data(value)
     return spec
 
@@ -97,7 +107,8 @@ def names_in(spec: Any) -> Iterator[str]:
     """Every strategy and class that a spec uses."""
     if isinstance(spec, dict) and isinstance(spec.get("use"), str):
         yield spec["use"]
-    for inner in spec.values() if isinstance(spec, dict) else spec if isinstance(spec, list) else ():
+    inners = [value for key, value in spec.items() if key != "trusted"] if isinstance(spec, dict) else spec
+    for inner in inners if isinstance(inners, list) else ():
         yield from names_in(inner)
 
 
@@ -107,6 +118,11 @@ def may_change(spec: Spec) -> bool:
         normalize_name(name) for name, entry in registered("defender").items() if entry.module.startswith("advgame.")
     }
     return any(normalize_name(use) in ours - {"topk"} or use.startswith("advgame.") for use in names_in(spec))
+
+
+def is_new(spec: Spec) -> bool:
+    """Whether it uses something that 1.1.0 does not know."""
+    return CONFIG in spec or any(use in ("anchored", "clipped") for use in names_in(spec))
 
 
 def normalize_name(name: str) -> str:
@@ -138,6 +154,8 @@ def _tagged(value: Any) -> Any:
         member for member in vars(np).values() if isinstance(member, np.ufunc)
     ]:
         return {"ufunc": value.__name__}
+    if isinstance(value, np.dtype):
+        return {"dtype": value.name}
     if isinstance(value, slice):
         return {"slice": plain_data([value.start, value.stop, value.step])}
     if (public_module(type(value)), type(value).__name__) == ("sklearn.compose", "make_column_selector"):
@@ -164,6 +182,12 @@ def deserialize(value: Any, build: Callable[[Spec], Any]) -> Any:
             return _TYPES[name]
         case {"ufunc": str(name)} if isinstance(vars(np).get(name), np.ufunc):
             return vars(np)[name]
+        case {"table": {"form": _} as stored}:
+            from ..tables.stored import table_from
+
+            return table_from(stored)
+        case {"dtype": str(name)}:
+            return np.dtype(name)
         case {"slice": [start, stop, step]}:
             return slice(start, stop, step)
         case {"column_selector": {"pattern": pattern, "dtype_include": include, "dtype_exclude": exclude}}:

@@ -1,11 +1,12 @@
 """The command that replays a witness, ready to paste."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..players.specs import OBJECT, Spec, names_in, normalize_name, registered
+from ..support.files import write_bytes
 from ..support.words import pasteable
 
 
@@ -15,6 +16,20 @@ class Replayer:
 
     folder: Path
     plugins: Sequence[Any] = ()
+
+    @staticmethod
+    def with_copies(folder: Path, plugins: Iterable[Any], fresh: bool = True) -> "Replayer":
+        """A plugin that lies outside the folder is copied into it. Unless `fresh`, an earlier copy stays as it is."""
+        names: list[Path] = []
+        for source in dict.fromkeys(Path(plugin).resolve() for plugin in plugins):
+            if source.is_relative_to(folder.resolve()):
+                names.append(source.relative_to(folder.resolve()))
+                continue
+            name = Path("plugins", source.name)
+            names.append(name.with_stem(f"{name.stem}_{len(names)}") if name in names else name)
+            if source.is_file() and (fresh or not (folder / names[-1]).exists()):
+                write_bytes(folder / names[-1], source.read_bytes())
+        return Replayer(folder, names)
 
     def command(self, witness: Path, defender: Spec) -> str:
         words = ["advgame", "replay", witness.relative_to(self.folder).as_posix()]

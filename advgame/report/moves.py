@@ -1,17 +1,17 @@
 """A board before and after a move."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..game.board import Board
+from ..game.board import Board, WideBoard
 from ..game.move import untouched
 from ..search.witness import Witness
 from ..support.arrays import Floats, Ints
-from ..support.words import VERBS, count
+from ..support.words import VERBS, count, shortened
 from .bars import draw_bars
 from .fonts import lend_fonts
 from .style import COLOURS, GREY, MARKERS, MOVED, canvas, short, styled
@@ -24,16 +24,8 @@ _NEAR = 1.0  # spans of the clean data; a point farther off would shrink the clu
 _CLUSTER_COLOURS = COLOURS[:5]
 
 
-class Colouring(NamedTuple):
-    """Each row's group before and after the move, or -1, and the groups' names."""
-
-    before: Ints
-    after: Ints
-    names: Sequence[str]
-
-
-def before_and_after(witness: Witness, listed: Floats | None = None, colouring: Colouring | None = None) -> Figure:
-    """The moved points are marked, and so are the `listed` centres. Rows are coloured by the truth, by default."""
+def before_and_after(witness: Witness, listed: Floats | None = None) -> Figure:
+    """The moved points are marked, and so are the `listed` centres. Rows are coloured by the truth."""
     board = witness.board
     with styled():
         figure = canvas(9, 4.2)
@@ -41,12 +33,13 @@ def before_and_after(witness: Witness, listed: Floats | None = None, colouring: 
         if board.histogram:
             draw_bars(before, after, witness, listed)
         else:
-            truth = Colouring(board.labels, board.labels, [board.name(k) for k in range(board.clusters)])
-            _Scatter(before, after, witness).draw(colouring or truth, listed)
+            _Scatter(before, after, witness).draw(listed)
         survive = f"{witness.survivors} of {board.clusters} survive"
         if witness.move.cost:
             before.set_title("Before")
-            after.set_title(f"After {count(witness.move.cost, 'point')} {VERBS[witness.rules.threat]}: {survive}")
+            after.set_title(
+                f"After {count(witness.move.cost, 'row' if board.codec else 'point')} {VERBS[witness.rules.threat]}: {survive}"
+            )
         else:
             before.set_title("The truth")
             after.set_title(f"The defender's answer, with no attack: {survive}")
@@ -77,11 +70,12 @@ class _Scatter:
     def _place(self, rows: Ints) -> Floats:
         return self.project(self.board.points[rows]) + self.lift[rows]
 
-    def draw(self, colouring: Colouring, listed: Floats | None) -> None:
+    def draw(self, listed: Floats | None) -> None:
         board, move = self.board, self.move
+        names = shortened([board.name(k) for k in range(board.clusters)], 50)
         left = untouched(board, move)[self.rows] > 0
-        self._groups(self.before, self.clean, colouring.before[self.rows], colouring.names)
-        self._groups(self.after, self.clean[left], colouring.after[self.rows][left], colouring.names)
+        self._groups(self.before, self.clean, board.labels[self.rows], names)
+        self._groups(self.after, self.clean[left], board.labels[self.rows][left], names)
         # Moved points are sampled like the rest, so that they look their true share, but a few are always drawn.
         drawn = max(len(move.counts) * len(self.rows) // len(self.present), _FEWEST_MOVED)
         entries = self.rng.permutation(len(move.counts))[:drawn]
@@ -152,7 +146,11 @@ def _projection(board: Board, rows: Ints) -> tuple[Callable[[Floats], Floats], l
             d == 1,
         )
     sample = board.points[rows][:, columns]
-    spread = np.sqrt(np.einsum("kjj->j", board.covariances)[columns] / board.clusters)
+    spread = (
+        0.0
+        if isinstance(board, WideBoard)
+        else np.sqrt(np.einsum("kjj->j", board.covariances)[columns] / board.clusters)
+    )
     spread = np.maximum(spread, np.maximum(sample.std(axis=0) / 10, 1e-100))  # or one column would take both axes
     mean = sample.mean(axis=0)
     scaled = (sample - mean) / spread

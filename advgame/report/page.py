@@ -24,7 +24,8 @@ _MOST_BOARDS = 8  # that get charts, at five each
 _MOST_NOTES = 50
 
 
-def write_report(result: Result, folder: Path) -> Path:
+def write_report(result: Result, folder: Path, fresh: bool = True) -> Path:
+    """It is `fresh` unless it is drawn again from stored results."""
     gallery, unranked = Gallery(folder), summary.unranked(result)
     figures = [s for s in charts.headline(result) if (s.setting, s.defender) not in unranked]
     boards = summary.grouped(range(len(result.settings)), lambda index: result.settings[index].board)
@@ -34,7 +35,7 @@ def write_report(result: Result, folder: Path) -> Path:
         result_tables.break_table(result, [s for s in best if isinstance(s, BreakSummary)]),
         result_tables.round_table(result, [s for s in best if isinstance(s, RoundSummary)]),
     ]
-    breaks, more_breaks = entries(result, gallery, Replayer(folder, result.plugins))
+    breaks, more_breaks = entries(result, gallery, Replayer.with_copies(folder, result.plugins, fresh))
     page = fill_template(
         "advgame.report",
         "report.html",
@@ -97,11 +98,9 @@ def _has_rivals(solution: Solution) -> bool:
 
 def redraw(folder: Path) -> Path:
     """The report, again, from the results stored in this folder."""
-    if not (folder / "results.json").exists() and (folder / "report.html").exists():
-        raise InputError(f"{folder}: it holds no results.json; an audit or margins draws its page only when it is run")
     result = Result.load(folder)
     try:
-        return write_report(result, folder.parent if folder.is_file() else folder)
+        return write_report(result, folder.parent if folder.is_file() else folder, fresh=False)
     except InputError:
         raise
     except (LookupError, ValueError, ZeroDivisionError) as error:

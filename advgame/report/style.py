@@ -25,6 +25,7 @@ _SETTINGS: Any = {
     "text.parse_math": False,  # users' names stay text
     "text.usetex": False,
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # journals reject Type 3 fonts, which are the default
     "svg.hashsalt": "advgame",
     "font.size": 9,
     "axes.spines.top": False,
@@ -41,8 +42,15 @@ def styled() -> Iterator[None]:
         yield
 
 
+class _Shown(Figure):
+    """A notebook draws a plain Figure only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        return render(self, "png")
+
+
 def canvas(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
+    return _Shown(figsize=(width, height), layout="constrained")
 
 
 def short(name: object, width: int = 30) -> str:

@@ -209,18 +209,18 @@ def play_round(game: Game, adversary: Adversary, budget: int) -> Round:
 INTERRUPTED = "it was interrupted"
 
 
-def search(game: Game, adversary: Adversary) -> None:
-    """Let the adversary look for breaks. The game keeps the cheapest that it sees, even after Ctrl-C."""
+def search(game: Game, adversary: Adversary) -> object:
+    """Let the adversary look for breaks, and give what it returns. The game keeps the cheapest, even after Ctrl-C."""
     with _blaming(adversary):
         if all(goal.met(game.clean) for goal in game.goals):
-            return
+            return None
         try:
             if isinstance(adversary, Searcher):
-                adversary.search(game)
-            else:
-                search_budgets(game, adversary)
+                return adversary.search(game)
+            search_budgets(game, adversary)
         except KeyboardInterrupt:
             cut_short(game, INTERRUPTED)
+    return None
 
 
 def witness_of(game: Game, played: Round, goal: Goal, defender: str, adversary: str) -> Witness:
@@ -243,7 +243,7 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
     found = found or last_checks(game, goal)
     played, limit, board = found.best, game.limit(goal), game.board
     budget = None if played is None else played.budget
-    proved, unproved = proof_for(game, goal)
+    proved, unproved = found.proof or proof_for(game, goal)
     solved = game.solved and (budget == limit or components(game).exact.price(goal) is None)
     exact = solved or (proved is not None and budget == proved)
     lower_bound = budget if exact else proved
@@ -263,6 +263,8 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
         lower_bound=lower_bound,
         cut_short=bool(stopped),
         only_by_luck=found.lucky is not None,
+        unit="row" if board.codec else "point",
+        nothing_cheaper=found.nothing_cheaper,
     )
     return Break(
         budget=budget,
@@ -271,7 +273,7 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
         keep=goal.keep,
         attack=witness.attack if witness and budget else None,
         rate=found.rate,
-        warnings=tuple(_warnings(found, goal, exact, stopped, unproved)),
+        warnings=tuple(_warnings(found, goal, exact, stopped, unproved, "clusterer" if board.codec else "defender")),
         summary=str(verdict),
         round=played,
         witness=witness,
@@ -281,7 +283,9 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
     )
 
 
-def _warnings(found: Evidence, goal: Goal, exact: bool, stopped: str | None, unproved: str | None) -> Iterator[str]:
+def _warnings(
+    found: Evidence, goal: Goal, exact: bool, stopped: str | None, unproved: str | None, player: str
+) -> Iterator[str]:
     played = found.best
     if unproved:
         yield f"no lower bound is proved: {unproved}"
@@ -292,10 +296,10 @@ def _warnings(found: Evidence, goal: Goal, exact: bool, stopped: str | None, unp
             yield "no break was found, which does not show that none exists"
     elif played.budget == 0:
         if not isinstance(goal, Listing):
-            yield "the defender fails on clean data, so no attack was needed"
+            yield f"the {player} fails on clean data, so no attack was needed"
     elif played.crash:
-        yield f"the move crashed the defender ({played.crash})"
+        yield f"the move crashed the {player} ({played.crash})"
     if found.untried:
-        yield "the break was not tried on fresh seeds of the defender, for want of effort or time"
+        yield f"the break was not tried on fresh seeds of the {player}, for want of effort or time"
     elif found.rate is not None and found.rate < 1:
-        yield f"the break holds on {found.rate * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds of the defender"
+        yield f"the break holds on {found.rate * FRESH_SEEDS:.0f} of {FRESH_SEEDS} fresh seeds of the {player}"

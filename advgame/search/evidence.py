@@ -16,6 +16,8 @@ class Evidence:
     lucky: Round | None = None  # in an audit: a cheaper break that did not hold on them
     lucky_rate: float | None = None
     crash: Round | None = None  # in an audit: the cheapest
+    nothing_cheaper: bool = False  # in an audit: the best move takes a whole cluster
+    proof: tuple[int | None, str | None] | None = None  # as `proof_for` gives it, if it was found elsewhere
 
 
 def evidence_for(game: Game, goal: Goal) -> Evidence:

@@ -1,5 +1,9 @@
 """An audit's game, in which neither luck nor a crash counts as a break."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from ..game.fresh_seeds import FRESH_SEEDS, FreshSeeds
 from ..game.game import Components, Game
 from ..game.goal import Goal
@@ -7,6 +11,7 @@ from ..game.meter import Meter
 from ..game.records import Records
 from ..game.referee import Referee
 from ..game.round import Round
+from ..support.arrays import Bools
 
 ENOUGH = FRESH_SEEDS // 2  # fresh seeds on which a break must hold
 _HOPELESS = 3  # misses in a row from the start, which a break that holds on half the seeds has once in 12 times
@@ -46,10 +51,22 @@ class ConfirmedRecords(Records):
         best = self.best(goal)
         if best and best.budget <= played.budget:  # no improvement, so not worth the fits
             return True
-        if self._fresh_seeds.matter and not self._lasts(played, goal):
+        if self._fresh_seeds.matter and not self.is_wipe_out(played, goal) and not self._lasts(played, goal):
             return False
         self._confirmed[goal] = played
         return True
+
+    def emptied(self, played: Round) -> Bools:
+        """The clusters that the move leaves no members, so that they are lost whatever the seed."""
+        judge, board = self._referee.judge, played.board
+        if not judge.by_members or played.spent < board.sizes.min():
+            return np.zeros(board.clusters, bool)
+        return np.bincount(board.labels + 1, judge.member_scorer.counted(played.move), board.clusters + 1)[1:] == 0
+
+    def is_wipe_out(self, played: Round, goal: Goal) -> bool:
+        """Whether those clusters alone meet the goal."""
+        alive = ~self.emptied(played)
+        return goal.met(replace(played, alive=alive, survivors=int(alive.sum())))
 
     def _lasts(self, played: Round, goal: Goal) -> bool:
         """Of hundreds of moves, some pass ten seeds by chance. So one that ever misses must pass ten more."""

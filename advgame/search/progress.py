@@ -41,11 +41,12 @@ def monitor(game: Game, watch: Callable[[Game], None] | None) -> Iterator[None]:
 
 
 @contextmanager
-def shown(game: Game, title: str = "") -> Iterator[None]:
-    """Show the game's progress to a person, if one is there."""
+def shown(game: Game, title: str = "", also: Callable[[Game], None] = lambda game: None) -> Iterator[None]:
+    """Show the game's progress to a person, if one is there. `also` is called before each fit."""
     with StatusLine() as line:
 
         def watch(game: Game) -> None:
+            also(game)
             if line.due:
                 line.show(title + progress_line(progress_of(game)))
 

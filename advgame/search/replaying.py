@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..game.board import Board
-from ..game.game import Game
+from ..game.board import Board, WideBoard
+from ..game.fresh_seeds import FRESH_SEEDS
+from ..game.game import Game, components
 from ..game.goal import Goal, Listing, Target
+from ..game.protocols import TakesTables
 from ..game.round import Round
-from ..game.rules import Rules, UnforgivingRules, stored_rules
+from ..game.rules import Rules, UnforgivingRules, UntouchedRules, stored_rules
 from ..players.adapting import DefenderLike, as_defender, check_compatible
 from ..players.registry import Registry
-from ..players.specs import label_of, may_change
+from ..players.specs import CONFIG, label_of, may_change
 from ..support import words
 from ..support.errors import StrategyError, located
 from ..version import VERSION
@@ -21,6 +23,7 @@ from .shuffle import Shuffle, shuffle_of
 from .witness import Witness, damage
 
 _SAME = 1e-4  # standard deviations; another machine's sums differ by far less
+_FEWEST_WINS = 6  # of 21 refits; a move that wins half of all refits has fewer once in 75 times
 _ROUNDING = 1e-9  # of a coordinate, for a column without spread
 
 
@@ -91,6 +94,8 @@ def replay(
     board = witness.board
     built = Registry.of(plugins, allow).build("defender", witness.defender) if defender is None else defender
     player = as_defender(built, for_table=board.codec is not None)
+    if isinstance(player, TakesTables) and defender is None:
+        player.config["transform_output"] = witness.defender.get(CONFIG, "default")
     game = Game(board, player, witness.rules, witness.seed, board.clusters)
     check_compatible(player, game)
     if fault := damage(witness) or _impossible_claim(witness, game):
@@ -100,12 +105,28 @@ def replay(
     except StrategyError as error:
         return Replay(False, str(error))
     goal = replace(game.goals[0], keep=witness.keep)
+    if isinstance(player, TakesTables) and player.seedless and board.codec:
+        refits = [played, *(again for first in (0, FRESH_SEEDS) for again in _refits(game, played, first))]
+        if len({again.alive.tobytes() for again in refits}) > 1:
+            return _by_refits(refits, goal, label_of(player))
     outcome = _outcome(played, goal, label_of(player))
     objection = _objection(witness, played, goal)
     if objection:
         outcome += f", and {objection}"
     reason = "; ".join([outcome, *_remarks(witness, played, goal, label_of(player))])
     return Replay(not objection, reason, played, shuffle_of(game, played))
+
+
+def _refits(game: Game, played: Round, first: int) -> Iterator[Round]:
+    return components(game).fresh_seeds.rounds(played, first)
+
+
+def _by_refits(refits: list[Round], goal: Goal, defender: str) -> Replay:
+    """No one fit of a random clusterer without a seed can be repeated, so the move is judged on many."""
+    wins = [played for played in refits if goal.met(played)]
+    played = (wins or refits)[0]
+    times = f"{defender} is random and takes no seed, and the move wins {len(wins)} of {len(refits)} refits"
+    return Replay(len(wins) >= _FEWEST_WINS, f"{_outcome(played, goal, defender)}; {times}", played)
 
 
 def _impossible_claim(witness: Witness, game: Game) -> str | None:
@@ -153,6 +174,8 @@ def _remarks(witness: Witness, played: Round, goal: Goal, defender: str) -> Iter
         yield difference
     if isinstance(witness.rules, UnforgivingRules):
         yield "as in its format, a cluster's flat direction forgives only rounding"
+    if isinstance(witness.rules, UntouchedRules):
+        yield "as in its format, a cluster is judged by its untouched rows alone"
     defaults = stored_rules(Rules(list_size=witness.board.clusters))
     unusual = {name: value for name, value in stored_rules(witness.rules).items() if value != defaults.get(name)}
     if unusual:
@@ -164,6 +187,9 @@ def _truth_apart(board: Board) -> str | None:
     if board.histogram:
         others = board.counts[board.labels < 0]
         return "its true items are not the largest" if others.max(initial=0) > board.sizes.min() else None
+    if isinstance(board, WideBoard):
+        means = np.array([board.points[rows].mean(axis=0) for rows in board.members])
+        return None if np.allclose(means, board.centres) else "its truth is not its labels' own means"
     own = Board.from_points(board.points, board.labels, board.counts)
     sigmas = np.sqrt(np.einsum("kjj->kj", own.covariances))
     unit = np.maximum(sigmas, _ROUNDING * np.abs(own.centres) + np.finfo(float).tiny ** 0.25)

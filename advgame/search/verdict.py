@@ -23,13 +23,15 @@ class Verdict:
     lower_bound: int | None = None
     cut_short: bool = False
     only_by_luck: bool = False  # a move won on the defender's own seed, but not on fresh ones
+    unit: str = "point"  # or "row", in an audit
+    nothing_cheaper: bool = False  # the move takes a whole cluster
 
     def __str__(self) -> str:
         if self.budget is None:
             return self._unbroken()
         if self.budget == 0:
             return self._broken_already()
-        moved = count(self.budget, f"{VERBS[self.rules['threat']]} point")
+        moved = count(self.budget, f"{VERBS[self.rules['threat']]} {self.unit}")
         return f"{moved}, {percent(self.budget, self.points)} of the data, {self._effect()}; {self._bound()}."
 
     def _aim(self, ending: str = "") -> str:
@@ -80,6 +82,10 @@ class Verdict:
             return "no smaller budget can"
         if self.cut_short:
             return "the search was cut short, so a much smaller budget may do"
+        if self.nothing_cheaper and not self.lower_bound:
+            return (
+                "that is a whole cluster: nothing cheaper was found before the effort ran out, which proves no safety"
+            )
         if self.lower_bound:
             return (
                 f"none below {self.lower_bound:,} can, "

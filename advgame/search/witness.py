@@ -1,7 +1,7 @@
 """A witness: everything that anyone needs to replay a break."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,15 +12,15 @@ from ..game import move as moves
 from ..game.board import Board, fingerprint, item_name
 from ..game.legality import Legality
 from ..game.move import Move
-from ..game.rules import FORMAT_1_RULES, Rules, UnforgivingRules, rules_from, stored_rules
+from ..game.rules import FORMAT_1_RULES, Rules, UnforgivingRules, UntouchedRules, rules_from, stored_rules
 from ..game.scoring.spread import has_flat_direction
-from ..players.specs import Spec, may_change
-from ..support.documents import FORMAT, LATER_FORMAT, load_json, require_shallow
-from ..support.errors import IllegalMove, located, whole
+from ..players.specs import Spec, is_new, may_change
+from ..support.documents import FORMAT, LATER_FORMAT, TABLE_FORMAT, load_json, require_shallow
+from ..support.errors import IllegalMove, InputError, located, whole
 from ..support.files import write_bytes, write_csv, write_frame
 from ..support.seeds import digest
 from ..version import VERSION
-from .table_file import stored_table
+from .table_file import TableFile, table_file
 from .witness_file import MoveFile, WitnessFile, board_from, stored_board
 
 _FIRST_RELEASE = "1.0.0"
@@ -69,12 +69,13 @@ class Witness:
     attack: str
     version: str = field(default=VERSION, kw_only=True)
     _fault: str | None = field(default=None, repr=False)  # why the file that it came from cannot hold
+    _table: TableFile | None = field(default=None, repr=False)  # as that file held it
 
-    def _seal(self, rules: dict[str, Any]) -> str:
+    def _seal(self, rules: dict[str, Any], table: TableFile | None) -> str:
         move = self.move if len(self.move.counts) else Move()
         claim: list[Any] = [rules, self.defender, self.seed, self.eta, self.budget, self.keep, self.survivors]
-        if self.board.codec:
-            claim.append(msgspec.to_builtins(stored_table(self.board.codec)))
+        if table:
+            claim.append(msgspec.to_builtins(table))
         return digest(fingerprint(self.board), claim, move.rows, move.points, move.counts)
 
     @property
@@ -82,6 +83,8 @@ class Witness:
         """Format 1 only if 1.0.0 would play the same round, and score it in the same way."""
         if isinstance(self.rules, UnforgivingRules):
             return FORMAT
+        if (self.board.codec and not isinstance(self.rules, UntouchedRules)) or is_new(self.defender):
+            return TABLE_FORMAT
         has_later_rule = len(stored_rules(self.rules)) > len(FORMAT_1_RULES)
         has_later_defender = may_change(self.defender) and self.version != _FIRST_RELEASE
         differs = self.board.codec or has_later_defender or has_flat_direction(self.board)
@@ -90,6 +93,7 @@ class Witness:
     def save(self, path: str | Path) -> None:
         """Write the witness to `path` as JSON. It holds the whole board, so it holds the user's data."""
         board, rows, rules = self.board, self.move.rows, stored_rules(self.rules)
+        table = self._table or (table_file(board.codec) if board.codec else None)
         document = WitnessFile(
             format=self._format,
             kind="witness",
@@ -104,11 +108,11 @@ class Witness:
             seed=self.seed,
             defender=self.defender,
             rules=rules,
-            seal=self._seal(rules),
+            seal=self._seal(rules, table),
             changed_rows=None if rows is None or board.row_numbers is None else board.row_numbers[rows].tolist(),
             move=MoveFile.of(self.move),
             board=stored_board(board),
-            table=stored_table(board.codec) if board.codec else msgspec.UNSET,
+            table=table or msgspec.UNSET,
         )
         write_bytes(Path(path), msgspec.json.encode(document) + b"\n")
 
@@ -119,7 +123,9 @@ class Witness:
         with located(path):
             require_shallow(stored.defender)
             board, rules = board_from(stored.board, stored.table or None), rules_from(stored.rules)
-            if stored.format == FORMAT and has_flat_direction(board):
+            if stored.table and stored.format < TABLE_FORMAT:
+                rules = UntouchedRules(**asdict(rules))
+            elif stored.format == FORMAT and has_flat_direction(board):
                 rules = UnforgivingRules(**asdict(rules))
             seed, budget = whole("seed", stored.seed, 0, 2**32 - 1), whole("budget", stored.budget)
         try:
@@ -128,10 +134,9 @@ class Witness:
             move, fault = Move(), str(error)
         claim = (stored.keep, stored.survivors, stored.defender_name, stored.adversary, stored.attack)
         witness = Witness(board, rules, stored.defender, seed, stored.eta, move, budget, *claim, version=stored.version)
-        if fault is None and witness._seal(stored.rules) != stored.seal:
+        if fault is None and witness._seal(stored.rules, stored.table or None) != stored.seal:
             fault = "the file was edited after it was written"
-        object.__setattr__(witness, "_fault", fault)
-        return witness
+        return replace(witness, _fault=fault, _table=stored.table or None)
 
     def to_csv(self, path: str | Path) -> None:
         """Write the corrupted data to `path`, in the board's order, with the moved and added rows marked.
@@ -146,8 +151,9 @@ class Witness:
             write_csv(Path(path), ["item", "count"], zip(names, data.counts.tolist()))
             return
         if board.codec:
-            data = moves.apply_in_order(board, self.move)
-            write_frame(Path(path), board.codec.frame(data.points, range(len(data.points))))
+            if not board.codec.fits_a_frame:
+                raise InputError("this sparse table is too wide for a CSV file; an audit's `corrupted` gives it whole")
+            write_frame(Path(path), board.codec.native.to_pandas(board.codec.table(self.move)))
             return
         columns = board.columns or [f"x{j + 1}" for j in range(board.points.shape[1])]
         extras = [name if name not in columns else f"advgame_{name}" for name in ("label", "count", "row", "changed")]

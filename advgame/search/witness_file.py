@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..game.board import Board, histogram_board
+from ..game.board import Board, WideBoard, histogram_board
 from ..game.move import Move
-from ..support.arrays import as_counts, as_floats, as_points
+from ..support.arrays import Ints, as_counts, as_floats, as_points
 from ..support.errors import InputError
 from .table_file import TableFile, codec_from
 
@@ -64,9 +64,10 @@ def _listed(array: Any) -> Any:
 def stored_board(board: Board) -> BoardFile:
     stored = BoardFile(board.counts.tolist(), board.labels.tolist(), row_numbers=_listed(board.row_numbers))
     if not board.histogram:
-        stored.points = board.points.tolist()
         stored.centres = board.centres.tolist()
-        stored.covariances = board.covariances.tolist()
+        if not isinstance(board, WideBoard):  # the table gives a wide board's, and they would triple the file
+            stored.points = board.points.tolist()
+            stored.covariances = board.covariances.tolist()
     stored.names = list(board.names) if board.names else None
     stored.columns = list(board.columns) if board.columns else None
     return stored
@@ -80,7 +81,11 @@ def board_from(stored: BoardFile, table: TableFile | None) -> Board:
     k = int(labels.max(initial=-1)) + 1
     if k == 0 or not np.bincount(labels[labels >= 0], counts[labels >= 0]).all():
         raise InputError("board.labels must leave no cluster without points")
-    if stored.points is None:
+    if table and (counts != 1).any():
+        raise InputError("a table's board.counts must all be 1")
+    if table and stored.points is None:
+        board, named = _wide_board(stored, table, counts, labels), k
+    elif stored.points is None:
         if not np.array_equal(labels[labels >= 0], np.arange(k)):
             raise InputError("a histogram's board.labels must number its clusters in order")
         board, named = histogram_board(counts, labels, stored.names), len(counts)
@@ -94,11 +99,17 @@ def board_from(stored: BoardFile, table: TableFile | None) -> Board:
         spread = np.sqrt(np.einsum("kjj->kj", covariances).clip(0, 1e202))
         if (np.abs(covariances) > 1.001 * spread[:, :, None] * spread[:, None, :]).any():
             raise InputError("board.covariances are not covariances")
-        if table and (counts != 1).any():
-            raise InputError("a table's board.counts must all be 1")
-        codec = codec_from(table, points) if table else None
+        codec = codec_from(table, points)[0] if table else None
         board = Board(points, counts, labels, centres, covariances, False, stored.names, stored.columns, numbers, codec)
         named = k
     if stored.names is not None and len(stored.names) != named:
         raise InputError(f"board.names must hold {named} names")
     return board
+
+
+def _wide_board(stored: BoardFile, table: TableFile, counts: Ints, labels: Ints) -> Board:
+    codec, points = codec_from(table, None)
+    centres = as_points("board.centres", stored.centres, wide=True)
+    if len(points) != len(counts) or centres.shape != (labels.max() + 1, points.shape[1]):
+        raise InputError("the board's arrays differ in length")
+    return WideBoard(points, counts, labels, centres, centres[:0], False, stored.names, stored.columns, None, codec)

@@ -13,6 +13,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 COUNTS_CURE = "for scores or percentages, give the raw counts, or multiply by the total or a power of ten and round"
+_BATCH_CELLS = 2**20  # 8 MB of floats
 _ROWS_FOR_A_SLICE = 200  # copying one slice from Python costs about as much as gathering this many rows
 
 
@@ -36,23 +37,34 @@ def as_floats(what: str, values: Any) -> Floats:
     return array
 
 
-def as_points(what: str, values: Any) -> Floats:
-    """Rows of coordinates. A flat list is points on a line."""
+def as_points(what: str, values: Any, wide: bool = False) -> Floats:
+    """Rows of coordinates. A flat list is points on a line. An audit's may be `wide`."""
     shape: tuple[int, ...] = getattr(values, "shape", None) or (0,)
-    require_shape(shape[0], shape[1] if len(shape) > 1 else 1)
+    require_shape(shape[0], shape[1] if len(shape) > 1 else 1, wide)
     array = as_floats(what, values)
     if array.ndim == 1:
         array = array[:, None]
     if array.ndim != 2 or array.shape[1] == 0:
         raise InputError(f"{what} must be a table with a row for each point, not of shape {array.shape}")
-    require_shape(*array.shape)
+    require_shape(len(array), array.shape[1], wide)
     return array
 
 
-def require_shape(rows: int, dimensions: int) -> None:
+def require_shape(rows: int, dimensions: int, wide: bool = False) -> None:
+    """Each column of a wide table may have a second, which marks its gaps."""
     limits.require(rows, limits.ROWS, "rows", "use a sample")
-    limits.require(dimensions, limits.DIMENSIONS, "dimensions", "choose fewer columns")
-    limits.require(rows * dimensions, limits.CELLS, "values", "use a sample or fewer columns")
+    limits.require(
+        dimensions, 2 * limits.TABLE_COLUMNS if wide else limits.DIMENSIONS, "dimensions", "choose fewer columns"
+    )
+    limits.require(
+        rows * dimensions, 2 * limits.TABLE_CELLS if wide else limits.CELLS, "values", "use a sample or fewer columns"
+    )
+
+
+def batches(rows: int, columns: int) -> list[slice]:
+    """Return slices that cover a table of so many `rows` and `columns`, each small enough to copy cheaply."""
+    step = max(_BATCH_CELLS // max(columns, 1), 1)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def as_counts(what: str, values: Any, most: int = limits.POINTS) -> Ints:

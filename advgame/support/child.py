@@ -75,7 +75,9 @@ def tell(news: Any) -> None:
 
 
 def _send(kind: int, content: Any) -> None:
-    _to_parent[0].write(pickle.dumps((kind, content)))
+    import cloudpickle
+
+    _to_parent[0].write(cloudpickle.dumps((kind, content)))
     _to_parent[0].flush()
 
 

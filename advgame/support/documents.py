@@ -12,6 +12,7 @@ from .files import read_bytes
 
 FORMAT = 1  # of a file that every release reads alike
 LATER_FORMAT = 2  # of a witness or a result that 1.0.0 would misjudge, and so must refuse
+TABLE_FORMAT = 3  # of an audit's witness, whose table and members test 1.1.0 does not know
 T = TypeVar("T")
 
 
@@ -75,7 +76,7 @@ def load_json(path: Path, schema: type[T], kind: str) -> T:
         try:
             head = msgspec.json.decode(content, type=_Head)
             if head.format is not None:
-                require_format(head.format, LATER_FORMAT)
+                require_format(head.format, TABLE_FORMAT if kind == "witness" else LATER_FORMAT)
             if head.kind != kind or head.format is None:
                 raise InputError(f"it is not an advgame {kind}; --out DIR writes one")
             return msgspec.json.decode(content, type=schema)

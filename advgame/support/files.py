@@ -4,19 +4,47 @@ import csv
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
 from . import limits
 from .errors import InputError, quoted, unknown
 
+_NUMBER = re.compile(r"-\d*[.,]?\d+([eE][+-]?\d+)?")
+_inputs: ContextVar[list[Path] | None] = ContextVar("inputs", default=None)
+# Called with a file's name and its finished draft, just before the draft takes that name. It may refuse.
+before_replacing: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("before_replacing", default=None)
+
+
+@contextmanager
+def guarding_inputs() -> Iterator[None]:
+    """No file that is read inside is overwritten inside."""
+    token = _inputs.set(list(_inputs.get() or ()))
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def is_input(path: Path) -> bool:
+    return path.is_file() and any(other.exists() and path.samefile(other) for other in _inputs.get() or ())
+
+
+def refuse_input(path: Path) -> None:
+    if is_input(path):
+        raise InputError(f"{path}: it is an input of this command, so it is never overwritten; write somewhere else")
+
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """A file's content, unpacked if its name ends in .gz. `-` is standard input."""
+    if (inputs := _inputs.get()) is not None and path.name != "run.json":  # a run replaces its own mark
+        inputs.append(path)
     try:
         if str(path) == "-":
             return _at_most(sys.stdin.buffer, limit, "standard input")
@@ -84,6 +112,7 @@ def read_text(path: Path) -> str:
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file whole or not at all."""
+    refuse_input(path)
     if path.is_dir():
         raise InputError(f"{path}: it is a folder; give a file's name")
     if path.exists() and not path.is_file():  # a pipe or a device
@@ -96,6 +125,8 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         try:
             with draft.open("wb") as stream:
                 yield stream
+            if check := before_replacing.get():
+                check(path, draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -127,4 +158,5 @@ def write_frame(path: Path, frame: Any) -> None:
 
 def _inert(cell: Any) -> Any:
     """Keep a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in ("=", "+", "-", "@") else cell
+    is_formula = isinstance(cell, str) and cell.lstrip()[:1] in ("=", "+", "-", "@")
+    return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell

@@ -5,6 +5,9 @@ from .errors import InputError
 ROWS = 10_000_000
 DIMENSIONS = 1_000
 CELLS = 50_000_000  # rows x dimensions, and clusters x dimensions^2
+TABLE_COLUMNS = 4_096  # in an audit, which scores by members and so needs no covariances
+SPARSE_COLUMNS = 1_000_000
+TABLE_CELLS = 100_000_000  # in an audit: rows x columns, or a sparse table's stored values
 CLUSTERS = 1_000  # with coordinates; a histogram may have as many as it has rows
 KEEPS = 1_000  # values of `keep`, or `budgets`, in one match
 POINTS = 10**15  # the sum of all counts, which a float64 and a JSON reader still hold exactly

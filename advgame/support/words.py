@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 
 VERBS = {"replace": "replaced", "add": "added", "remove": "removed"}
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066\u2067\ud800-\udfff]")
+_ISOLATE, _END_ISOLATE = "\u2068", "\u2069"
 
 
 def count(number: float, noun: str, plural: str = "") -> str:
@@ -22,17 +24,51 @@ def percent(part: float, total: float) -> str:
     return f"{share:.0f}%" if share >= 10 else f"{share:.2g}%"
 
 
+def as_written(value: object) -> str:
+    """A cell of a user's table. A number has no separators, since it may be a year, and no needless exponent."""
+    if isinstance(value, float) and 1e5 <= abs(value) < 1e15:
+        return f"{value:.2f}".removesuffix(".00")
+    return f"{value:.6g}" if isinstance(value, float) else plain(value, 120)
+
+
+def harmless(text: str) -> str:
+    """The text with a mark in place of each character that could drive a terminal or reorder a line."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
 def plain(text: object, width: int = 10_000) -> str:
     """A user's text on one line, with no control characters, cut in the middle if it is too long."""
-    line = "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in " ".join(str(text).split()))
+    line = harmless(" ".join(str(text).split()))
     return line if len(line) <= width else line[: width * 2 // 3] + "…" + line[len(line) - width // 3 + 1 :]
+
+
+def isolated(name: object, width: int = 10_000) -> str:
+    """A name for use in a sentence. One that runs from right to left is set apart, or it would reorder the rest."""
+    text = plain(name, width).replace(_ISOLATE, "").replace(_END_ISOLATE, "")
+    is_reversed = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text)
+    return f"{_ISOLATE}{text}{_END_ISOLATE}" if is_reversed else text
+
+
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """The names, cut to the width. Those that would then read alike keep the place where they differ."""
+    whole = [plain(name) for name in names]
+    cut = [plain(name, width) for name in whole]
+    for i, name in enumerate(whole):
+        twins = [other for other in whole if other != name and plain(other, width) == plain(name, width)]
+        if twins:
+            start = max(len(os.path.commonprefix([name, other])) for other in twins)
+            start = max(start - width // 6, width // 3)
+            cut[i] = f"{name[: width // 3]}…{name[start : start + width // 2]}…"
+    return cut
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:
     """Names joined by commas and "and", with a number for those past the first few."""
-    shown = [plain(name, 60) for name in names[:most]]
-    if len(names) > most:
-        shown.append(f"{len(names) - most:,} more")
+    return joined([isolated(name) for name in shortened(names[:most], 60)], len(names) - most)
+
+
+def joined(phrases: Sequence[str], more: int = 0) -> str:
+    shown = [*phrases, f"{more:,} more"] if more > 0 else list(phrases)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
@@ -46,7 +82,7 @@ def bracket(lower_bound: int | None, budget: int | None) -> str:
 
 
 def quote(name: object) -> str:
-    return f"'{plain(name, 80)}'"
+    return f"'{isolated(name, 200)}'"
 
 
 def distinct(names: Sequence[str]) -> list[str]:

@@ -24,8 +24,10 @@ def read_table(path: Path, choices: Choices) -> Table:
     content = read_bytes(path, limits.TABLE_BYTES)
     with located("standard input" if str(path) == "-" else path):
         kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
-        if kind in ("xls", "ods", "numbers", "zip", "json", "rds", "pkl", "npz"):
+        if kind in ("xls", "ods", "numbers", "zip", "json", "rds", "pkl"):
             raise InputError(f"a .{kind} file cannot be read; save it as CSV, .xlsx or Parquet")
+        if kind == "npz":
+            raise InputError("a sparse matrix is read by audit, harden and explain only; save it as CSV or .npy")
         is_workbook, typed = kind in ("xlsx", "xlsm"), {"parquet": _parquet, "pq": _parquet, "npy": _npy, "arff": _arff}
         if choices.sheet is not None and not is_workbook:
             raise InputError("only a workbook has sheets; leave out the sheet")

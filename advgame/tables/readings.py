@@ -1,11 +1,20 @@
 """An audit's table, from a file."""
 
+import io
+import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from ..support import limits
+from ..support.errors import InputError, explained, located
+from ..support.files import read_bytes
 from ..support.words import count, plain
 from .columns import Reader, left_out
 from .numbers import as_text
@@ -18,15 +27,57 @@ _GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A", "
 class Reading:
     """The frame's index holds the file's row numbers."""
 
-    frame: pd.DataFrame
+    frame: Any
     labels: np.ndarray | None
     notes: list[str]
 
 
-def readings(reader: Reader, columns: list[str] | None, label: str | None, with_text: bool) -> Iterator[Reading]:
+def matrix_reading(path: Path, choices: dict[str, Any]) -> Reading | None:
+    """A sparse matrix from SciPy's .npz, or a wide array from .npy, as it is. None for any other file."""
+    if path.suffix.lower() not in (".npz", ".npy"):
+        return None
+    content = read_bytes(path, limits.STORED_BYTES)
+    with located(path):
+        try:
+            matrix = _sparse_matrix(content) if path.suffix.lower() == ".npz" else _wide_array(content)
+        except InputError:
+            raise
+        except Exception as error:  # NumPy and SciPy have many errors for a file that is not theirs
+            raise InputError(f"it holds no matrix ({explained(error)}); write it with scipy.sparse.save_npz") from None
+        if matrix is not None and (flags := [name for name in choices if name != "file"]):
+            raise InputError(f"a matrix has no names and no header; leave out --{flags[0].replace('_', '-')}")
+    if matrix is None:
+        return None
+    return Reading(matrix, None, [f"using {count(matrix.shape[0], 'row')} and {count(matrix.shape[1], 'column')}"])
+
+
+def _sparse_matrix(content: bytes) -> Any:
+    unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+    limits.require(unpacked, 2 * limits.STORED_BYTES, "unpacked bytes", "use a sample")
+    matrix = sparse.load_npz(io.BytesIO(content))
+    limits.require(matrix.shape[0], limits.ROWS, "rows", "use a sample")
+    getattr(matrix, "check_format", lambda: None)()  # SciPy trusts its indices from here on
+    return matrix
+
+
+def _wide_array(content: bytes) -> Any:
+    """A narrow one is read as a table, whose columns can be chosen."""
+    with suppress(ValueError, EOFError, MemoryError):  # the reader of tables says what is wrong with it
+        array = np.load(io.BytesIO(content), allow_pickle=False)
+        return array if array.ndim == 2 and array.shape[1] > limits.DIMENSIONS else None
+    return None
+
+
+def readings(
+    reader: Reader, columns: list[str] | None, label: str | None, with_text: bool, key: str | None = None
+) -> Iterator[Reading]:
     """The table as a clusterer might take it, the fullest first: with its text, then its gaps, then with neither."""
     label = label and reader.column(label)
-    names = [reader.column(name) for name in columns] if columns else [name for name in reader.frame if name != label]
+    names = (
+        [reader.column(name) for name in columns]
+        if columns
+        else [name for name in reader.frame if name not in (label, key)]
+    )
     roles = reader.roles(names)
     reasons = {} if columns else roles.excluded | dict.fromkeys(roles.words, "text")
     choices = [[name for name in names if name not in reasons]]
@@ -69,6 +120,8 @@ def _numbers(values: np.ndarray, cells: pd.Series) -> np.ndarray:
 def _words(cells: pd.Series) -> object:
     if cells.dtype.kind in "bM" or isinstance(cells.dtype, pd.CategoricalDtype):
         return cells.array
+    if cells.dtype == object and len(cells) and isinstance(cells.iloc[0], (np.ndarray, list, dict)):
+        return cells.to_numpy()
     text = as_text(cells)
     if text.str.lower().isin(["true", "false"]).all():
         return (text.str.lower() == "true").to_numpy(dtype=bool)

@@ -2,12 +2,13 @@
 
 import threading
 import time
+import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -22,8 +23,8 @@ T = TypeVar("T")
 _MOST_BATCH = 256  # matches; exact ones take half a millisecond, and sending one takes as long
 _TRIES = 3  # a worker may die through no fault of its match
 _LOOK_AGAIN = 2.0  # seconds, after which a cluster is asked again how many workers it has
-_local = threading.local()
-_children: set[Child] = set()
+# By run, and then by thread. They are kept here since a Dask worker holds nothing between tasks.
+_children: dict[str, dict[int, tuple[Child, set[str]]]] = {}
 
 
 class NoWorkers(UserWarning):
@@ -44,6 +45,7 @@ class Pool:
     isolate: bool  # play each batch in a child process, which can be killed alone
     time_limit: float | None
     remote: bool = False
+    run: str = field(default_factory=lambda: uuid.uuid4().hex)  # whose child processes these are
 
 
 @contextmanager
@@ -55,13 +57,15 @@ def open_pool(workers: int, scheduler: Any, time_limit: float | None) -> Iterato
             if not hasattr(client, "get_executor"):
                 raise InputError("scheduler must be an address or a dask.distributed.Client")
             executor = client.get_executor(pure=False)
-            stack.callback(_leave, client, executor, time_limit is not None)
-            yield Pool(executor, partial(_slots, client, []), time_limit is not None, time_limit, remote=True)
+            pool = Pool(executor, partial(_slots, client, []), time_limit is not None, time_limit, remote=True)
+            stack.callback(_leave, client, pool)
+            yield pool
         elif workers > 1 or time_limit is not None:
             threads = stack.enter_context(ThreadPoolExecutor(workers))
-            stack.callback(_kill_children)
+            pool = Pool(threads, lambda: workers, True, time_limit)
+            stack.callback(_kill_children, pool.run)
             stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-            yield Pool(threads, lambda: workers, True, time_limit)
+            yield pool
         else:
             yield Pool(_Inline(), lambda: 1, False, None)
 
@@ -86,11 +90,11 @@ def _slots(client: Any, warned: list[bool]) -> int:
     return 2 * max(threads, 1)
 
 
-def _leave(client: Any, executor: Executor, has_children: bool) -> None:
+def _leave(client: Any, pool: Pool) -> None:
     with suppress(Exception):  # the scheduler may be gone, which has been said already
-        executor.shutdown(wait=False)
-        if has_children:
-            client.run(_kill_children)
+        pool.executor.shutdown(wait=False)
+        if pool.isolate:
+            client.run(_kill_children, pool.run)
 
 
 @contextmanager
@@ -105,26 +109,26 @@ def _reaching(pool: Pool) -> Iterator[None]:
         ) from None
 
 
-def _kill_children() -> None:
-    while _children:
-        _children.pop().close()
+def _kill_children(run: str) -> None:
+    for child, _ in list(_children.pop(run, {}).values()):
+        child.close()
 
 
 def _work(
     matches: list[Match],
     registry: Registry,
     boards: dict[str, Board],
-    isolate: bool,
+    run: str | None,
     time_limit: float | None,
     listen: Callable[[News], None] | None,
 ) -> list[Outcome | Lacking]:
-    """What an executor's worker runs. When it isolates, each of its threads keeps one child process."""
-    if not isolate:
+    """What an executor's worker runs. For an isolated `run`, each of its threads keeps one child process."""
+    if run is None:
         return play_batch(matches, registry, boards, listen)
-    if getattr(_local, "child", None) not in _children:
-        _local.child, _local.warm = Child(), set()
-        _children.add(_local.child)
-    child, use, latest = _local.child, matches[0].defender.spec["use"], [Outcome()]
+    own, thread = _children.setdefault(run, {}), threading.get_ident()
+    if thread not in own:
+        own[thread] = Child(), set()
+    (child, warm), use, latest = own[thread], matches[0].defender.spec["use"], [Outcome()]
 
     def hear(news: News) -> None:
         latest[0] = news.outcome or latest[0]
@@ -133,12 +137,12 @@ def _work(
 
     child.listen = hear
     try:
-        if time_limit is not None and use not in _local.warm:
+        if time_limit is not None and use not in warm:
             child.submit(warm_up, matches[0].defender.spec, matches[0].adversary.spec, registry).result()
-            _local.warm.add(use)
+            warm.add(use)
         return list(child.submit(play_batch, matches, registry, boards, tell).result(time_limit))
     except Exception as error:
-        _children.discard(child)
+        del own[thread]
         child.close()
         if not isinstance(error, TimeoutError):
             raise
@@ -178,7 +182,9 @@ def dispatch(
         sent = {key: boards[key]} if batch.with_board and isinstance(key, str) else {}
         relay = None if pool.remote else lambda news: listen(batch.jobs[news.position][0], news)
         with _reaching(pool):
-            return pool.executor.submit(_work, matches, registry, sent, pool.isolate, pool.time_limit, relay)
+            return pool.executor.submit(
+                _work, matches, registry, sent, pool.run if pool.isolate else None, pool.time_limit, relay
+            )
 
     while True:
         if time.monotonic() > asked + _LOOK_AGAIN:

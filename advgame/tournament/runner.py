@@ -164,7 +164,7 @@ class _Run:
         """The matches still to play. Stored ones go straight to the ledger."""
         for match_id, moves in stage:
             key = self.ledger.key(match_id, msgspec.to_builtins(moves)) if store else ""
-            if store and (outcome := store.get(key)):
+            if store and (outcome := store.get(key, Outcome)):
                 self.ledger.add(match_id, key, outcome)
                 self.tally.stored += 1
                 continue

@@ -1,29 +1,23 @@
 """The folder behind --out: a journal of finished matches, which one run at a time may extend."""
 
+import base64
+import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeVar
 
 import msgspec
+import numpy as np
 from filelock import FileLock, Timeout
 
 from ..support.documents import FORMAT, load_json
 from ..support.errors import InputError
 from ..support.files import unwritable, write_bytes
-from .outcome import Outcome
-from .result import TABLES
+from .ownership import OUTPUTS, Ownership
 
-_OUTPUTS = (
-    "results.json",
-    "report.html",
-    "summary.tex",
-    "audit.json",
-    "margins.csv",
-    "margins.json",
-    *(f"{name}.csv" for name in TABLES),
-)
+T = TypeVar("T")
 
 
 class _Run(msgspec.Struct):
@@ -33,7 +27,7 @@ class _Run(msgspec.Struct):
 
 
 class Store:
-    """Each line of the journal is a match's identity, a space and its outcome. Only the offsets are held."""
+    """Each line of the journal is the identity of a match or a search, a space and its outcome. Only the offsets are held."""
 
     def __init__(self, folder: Path, journal: IO[bytes]) -> None:
         self.folder, self._journal = folder, journal
@@ -48,18 +42,19 @@ class Store:
                 self._end += len(line)
         journal.truncate(self._end)
 
-    def get(self, key: str) -> Outcome | None:
+    def get(self, key: str, kind: type[T]) -> T | None:
+        """The last record that was stored under this key."""
         if key not in self._offsets:
             return None
         self._journal.seek(self._offsets.pop(key))
         with open(self._journal.fileno(), "rb", closefd=False) as lines:
             try:
-                return msgspec.json.decode(lines.readline().partition(b" ")[2], type=Outcome)
-            except (msgspec.DecodeError, UnicodeError):
+                return msgspec.json.decode(lines.readline().partition(b" ")[2], type=kind, dec_hook=_array)
+            except (msgspec.DecodeError, ValueError):
                 return None  # damaged, so play it again
 
-    def put(self, key: str, outcome: Outcome) -> None:
-        line = memoryview(key.encode() + b" " + msgspec.json.encode(outcome) + b"\n")
+    def put(self, key: str, record: msgspec.Struct) -> None:
+        line = memoryview(key.encode() + b" " + msgspec.json.encode(record, enc_hook=_npy) + b"\n")
         try:
             while line:
                 line = line[os.write(self._journal.fileno(), line) :]
@@ -68,7 +63,7 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: Path, identity: str, overwrite: bool) -> Iterator[Store]:
+def open_store(folder: Path, identity: str, overwrite: bool, job: str = "run") -> Iterator[Store]:
     """Lock the folder, and make sure that what it holds is this run's or may be replaced."""
     lock = FileLock(folder / ".lock")
     try:
@@ -81,23 +76,46 @@ def open_store(folder: Path, identity: str, overwrite: bool) -> Iterator[Store]:
     with ExitStack() as stack:
         stack.callback(lock.release)
         try:
-            _claim(folder, identity, overwrite)
+            ownership = Ownership(folder, overwrite)
+            stack.enter_context(ownership.enforced())
+            _claim(ownership, identity, job)
             store = Store(folder, stack.enter_context((folder / "matches.log").open("a+b", buffering=0)))
         except OSError as error:
             raise unwritable(folder, error) from None
         yield store
 
 
-def _claim(folder: Path, identity: str, overwrite: bool) -> None:
-    mark, whose = folder / "run.json", "the results of another scenario, data file or setting"
-    present = [name for name in (*_OUTPUTS, "matches.log") if (folder / name).exists()]
+def _claim(ownership: Ownership, identity: str, job: str) -> None:
+    folder, mark = ownership.folder, ownership.folder / "run.json"
     try:
-        if load_json(mark, _Run, "run").identity == identity:
-            return
+        earlier = load_json(mark, _Run, "run").identity
+        ownership.adopt_unlisted()
     except InputError:
-        whose = "results whose run.json is damaged" if mark.exists() else f"a {''.join(present[:1])} of its own"
-    if present and not overwrite:
+        earlier = None
+    if earlier != identity and (earlier or ownership.owns(mark)) and _holds_results(folder) and not ownership.overwrite:
+        whose = (
+            "the results of another scenario, data file or setting" if earlier else "results whose run.json is damaged"
+        )
         raise InputError(f"{folder}: it holds {whose}; choose another --out, or replace with --overwrite")
-    for name in _OUTPUTS:
-        (folder / name).unlink(missing_ok=True)
-    write_bytes(mark, msgspec.json.encode(_Run(FORMAT, "run", identity)))
+    ownership.require_free(folder / name for name in OUTPUTS[job])
+    if earlier != identity:
+        ownership.remove_own()
+        write_bytes(mark, msgspec.json.encode(_Run(FORMAT, "run", identity)))
+        write_bytes(folder / "matches.log", b"")
+    elif not (folder / "matches.log").exists():
+        write_bytes(folder / "matches.log", b"")
+
+
+def _holds_results(folder: Path) -> bool:
+    journal = folder / "matches.log"
+    return (folder / "report.html").exists() or (journal.exists() and journal.stat().st_size > 0)
+
+
+def _npy(array: Any) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, array, allow_pickle=False)
+    return stream.getvalue()
+
+
+def _array(kind: type, text: Any) -> Any:
+    return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)

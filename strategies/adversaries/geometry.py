@@ -7,9 +7,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from advgame import Board, Game, Move
-from advgame.toolkit import Floats, Ints, apportion, even, fill
+from advgame.toolkit import Floats, Ints, apportion, batches, even, fill
 
 MOST_ENTRIES = 4096  # a larger move lands several points on each destination
+_WIDE = 64  # columns
+_MANY_CODES = 32  # with more, a column is no set of categories
 _KNOWN: WeakKeyDictionary[Board, "Geometry"] = WeakKeyDictionary()
 
 
@@ -23,7 +25,14 @@ class Geometry:
         extent = self.high - self.low
         self.span = np.where(extent > 0, extent, extent.max() or np.abs(self.high).max() or 1.0)
         self.members = board.members
-        self._covariances = board.covariances
+        # A wide table gets shapes along its columns, since full ones would take more memory than the table.
+        self._covariances = None if board.codec and self.d > _WIDE else board.covariances
+        columns = board.codec.columns if board.codec else ()
+        self.measurements = np.array([j for j, c in enumerate(columns) if c.levels is None and not c.ignored], np.int64)
+        # Columns of codes for documents, lists or sparse rows, in which near codes are not near values.
+        self.opaque = np.zeros(self.d, bool)
+        self.opaque[: len(columns)] = [c.levels is not None and len(c.levels) > _MANY_CODES for c in columns]
+        self.is_opaque = any(opaque and not column.ignored for opaque, column in zip(self.opaque, columns))
         self.labels = board.labels
         self._ranked: dict[tuple[int, str], Ints] = {}
         self._roots: dict[int, tuple[Floats, Floats]] = {}
@@ -37,7 +46,12 @@ class Geometry:
 
     def root(self, k: int) -> tuple[Floats, Floats]:
         """R and its inverse, where z @ R has cluster k's shape, thinnest axis first. No axis is empty."""
-        if k not in self._roots:
+        if k not in self._roots and self._covariances is None:
+            from scipy.sparse import diags_array
+
+            sigmas = np.maximum(self.points[self.members[k][:MOST_ENTRIES]].std(axis=0), 1e-7 * self.span)
+            self._roots[k] = diags_array(sigmas), diags_array(1 / sigmas)
+        elif k not in self._roots and self._covariances is not None:
             values, vectors = np.linalg.eigh(self._covariances[k] / np.outer(self.span, self.span))
             vectors = _signed(vectors)
             sigmas = np.sqrt(np.where(values > 1e-14 * values[-1], values, max(values[-1], 0) or 1e-4))
@@ -59,6 +73,8 @@ class Geometry:
         A point that lies that way looks ordinary to a defender that shares shapes, and yet is far from the cluster.
         """
         whiten = self.root(k)[1]
+        if self._covariances is None:
+            return np.eye(1, self.d, int((self.sigmas @ whiten).argmax()))[0]
         pooled = np.average(self._covariances, axis=0, weights=self.sizes)
         return _signed(np.linalg.eigh(whiten.T @ pooled @ whiten)[1])[:, -1]
 
@@ -74,18 +90,28 @@ class Geometry:
     @cached_property
     def sigmas(self) -> Floats:
         """Each column's standard deviation, as a scaler would find it."""
-        sigmas = self.points.std(axis=0)
+        sigmas = np.concatenate([self.points[:, block].std(axis=0) for block in self._blocks])
         return np.where(sigmas > 0, sigmas, self.span)
+
+    @property
+    def _blocks(self) -> list[slice]:
+        return [slice(None)] if self._covariances is not None else batches(*self.points.T.shape)
 
     def nearest_centre(self, point: Floats) -> Floats:
         return self.centres[np.linalg.norm((self.centres - point) / self.sigmas, axis=1).argmin()]
 
     def remoteness(self, columns: Any = slice(None)) -> Floats:
         """Each row's squared distance from its own cluster's centre, after scaling. Background has the mean of all."""
-        offsets = np.vstack([self.centres, self.centres.mean(axis=0)])[self.labels]
-        offsets -= self.points
-        offsets /= self.sigmas
-        return np.einsum("ij,ij->i", offsets[:, columns], offsets[:, columns])
+        centres, squares = np.vstack([self.centres, self.centres.mean(axis=0)]), np.empty(len(self.points))
+        for rows in batches(*self.points.shape):
+            offsets = ((centres[self.labels[rows]] - self.points[rows]) / self.sigmas)[:, columns]
+            squares[rows] = np.einsum("ij,ij->i", offsets, offsets)
+        return squares
+
+    def rank_by(self, remoteness: Floats) -> None:
+        """Rank the rows by this measure in place of their columns."""
+        vars(self)["by_remoteness"] = np.argsort(-remoteness.astype(np.float32), kind="stable")
+        self._ranked.clear()
 
     @cached_property
     def by_remoteness(self) -> Ints:

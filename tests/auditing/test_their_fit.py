@@ -63,7 +63,7 @@ def is_lost(clusterer, table, found):
     before = pd.Series(clone(clusterer).fit_predict(table), table.index).drop(found.rows)
     after = pd.Series(clone(clusterer).fit_predict(found.corrupted), found.corrupted.index)[before.index]
     cluster = np.where(before == int(found.weakest), 0, -1)
-    return cluster.max() < 0 or not members_survive(cluster, after.to_numpy())[0]
+    return cluster.max(initial=-1) < 0 or not members_survive(cluster, after.to_numpy())[0]
 
 
 @pytest.mark.parametrize("name", PIPELINES)
@@ -80,10 +80,10 @@ def test_a_plain_refit_loses_the_cluster_that_we_name(name, seed, threat, values
         assert (threat, values) != ("replace", "any")
 
 
-REPLAYED = [name for name in PIPELINES if name not in ("names", "union")]
+REPLAYED = [name for name in PIPELINES if name != "names"]
 
 
-@pytest.mark.parametrize("name", [*REPLAYED, pytest.param("union", marks=pytest.mark.xfail(strict=True))])
+@pytest.mark.parametrize("name", REPLAYED)
 def test_a_saved_witness_replays_with_no_help(name):
     advgame.audit(PIPELINES[name](0), customers(), effort=60).witness.save("w.json")
     assert advgame.replay("w.json").holds
@@ -92,7 +92,7 @@ def test_a_saved_witness_replays_with_no_help(name):
 def test_a_column_transformers_witness_replays_from_its_file(cli):
     advgame.audit(PIPELINES["k-means"](0), customers(), effort=60).witness.save("w.json")
     assert cli("replay", "w.json").status == 0
-    assert json.loads(Path("w.json").read_text())["format"] == 2
+    assert json.loads(Path("w.json").read_text())["format"] == 3
 
 
 def test_a_witness_with_a_function_of_the_users_runs_none_of_it(cli):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...support.arrays import Bools, Floats, Ints
+from ...support.arrays import Bools, Floats, Ints, batches
 from ..board import Board
 
 
@@ -21,8 +21,12 @@ class Kinds:
             self._from_dtypes(board)
         if as_in_the_data:
             least, most = board.box
-            self.whole |= (board.points == np.rint(board.points)).all(axis=0)
-            self.flags = ((board.points == least) | (board.points == most)).all(axis=0) & (least < most)
+            whole, self.flags = np.ones(d, bool), least < most
+            for rows in batches(*board.points.shape):
+                part = board.points[rows]
+                whole &= (part == np.rint(part)).all(axis=0)
+                self.flags &= ((part == least) | (part == most)).all(axis=0)
+            self.whole |= whole
             self.low[self.flags], self.high[self.flags] = least[self.flags], most[self.flags]
 
     def _from_dtypes(self, board: Board) -> None:
@@ -38,6 +42,7 @@ class Kinds:
             elif column.numbers.itemsize < 8:
                 self.low[j], self.high[j] = np.finfo(column.numbers).min, np.finfo(column.numbers).max
                 self.narrow.setdefault(column.numbers, []).append(j)
+            self.low[j], self.high[j] = max(self.low[j], column.low), min(self.high[j], column.high)
             if column.flag is not None:
                 self.whole[column.flag], self.low[column.flag], self.high[column.flag] = True, 0, 1
                 self.gaps.append((j, column.flag, board.points[board.points[:, column.flag].argmax(), j]))

@@ -1,12 +1,14 @@
 """Rows that look real: copies of clean rows, and rows as near to one as the clean rows are to each other."""
 
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Bools, Floats, Ints, find_rows
-from ..board import Board, merged
+from ...support.arrays import Bools, Floats, Ints, batches
+from ..board import Board
+from ..scoring.staying import robust_scale
 from .base import Constraint
 
 _PERCENTILE = 99  # of the clean rows' own distances to their nearest neighbours
@@ -29,9 +31,17 @@ class CleanRows:
         self.categories = [j for j, column in enumerate(own) if column.levels is not None]
 
     def has(self, points: Floats) -> Bools:
-        rows, counts, _ = merged(self.board)
-        at = find_rows(rows, points)
-        return (at >= 0) & (counts[at] > 0)
+        return np.asarray((self.points[self._twins(points)] == points).all(axis=1))
+
+    def _twins(self, points: Floats) -> Ints:
+        """For each point, a clean row that equals it, if any does."""
+        hashes, order = self._hashes
+        return order[np.minimum(np.searchsorted(hashes, _row_hashes(points)), len(order) - 1)]
+
+    @cached_property
+    def _hashes(self) -> tuple[Any, Ints]:
+        hashes = np.concatenate([_row_hashes(self.points[rows]) for rows in batches(*self.points.shape)])
+        return np.unique(hashes, return_index=True)
 
     def distances(self, points: Floats, others: Floats) -> Floats:
         return np.asarray(np.linalg.norm(self._placed(points) - self._placed(others), axis=1))
@@ -58,21 +68,21 @@ class CleanRows:
 
     @cached_property
     def _scaling(self) -> tuple[Floats, Floats, list[Ints]]:
-        low, middle, high = np.percentile(self.points, [25, 50, 75], axis=0)
-        spans = np.ptp(self.points, axis=0)
-        scale = np.where(high > low, high - low, np.where(spans > 0, spans, 1.0))
+        middle, scale = robust_scale(self.points)
         scale[self.categories] = np.inf
         tallies = [np.bincount(self.points[:, j].astype(np.int64)) for j in self.categories]
         return middle, scale, [np.argsort(-tally, kind="stable")[:_MOST_LEVELS] for tally in tallies]
 
     def _placed(self, points: Floats, weigh_frozen: bool = False) -> Floats:
         middle, scale, levels = self._scaling
-        parts = [((points - middle) / scale).clip(-_FARTHEST, _FARTHEST)]
+        scaled = points - middle
+        scaled /= scale
+        parts = [scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)]
         parts += [(points[:, [j]] == own) / np.sqrt(2) for j, own in zip(self.categories, levels)]
         if weigh_frozen:
             units = np.where(np.isinf(scale), 1.0, scale)
             parts.append(_FROZEN_WEIGHT * ((points - middle) / units)[:, self.frozen])
-        return np.hstack(parts)
+        return np.hstack(parts) if len(parts) > 1 else scaled
 
     @cached_property
     def _index(self) -> Any:
@@ -81,12 +91,20 @@ class CleanRows:
     @cached_property
     def _models(self) -> tuple[Any, Floats]:
         allowed = np.ones(len(self.points), bool)
-        for constraint in self.by_column:
-            allowed &= constraint.allows(None, self.points)
+        for constraint, part in product(self.by_column, batches(*self.points.shape)):
+            allowed[part] &= constraint.allows(None, self.points[part])
         if allowed.all() and not self.frozen:
             return self._index, self.points
         rows = self.points[allowed] if allowed.any() else self.points
         return _indexed(self._placed(rows, True)), rows
+
+
+def _row_hashes(points: Floats) -> Any:
+    """Sorted hashes find a row without a sorted copy of the table."""
+    bits = np.add(points, 0.0, order="C").view(np.uint64)  # -0.0 is 0.0
+    odd = np.random.default_rng(0).integers(2**63, size=points.shape[1], dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+    bits = (bits ^ (bits >> np.uint64(32))) * odd
+    return ((bits ^ (bits >> np.uint64(29))) * odd).sum(axis=1)
 
 
 def _indexed(placed: Floats) -> Any:
@@ -120,7 +138,7 @@ class Plausible:
 
     def __init__(self, clean: CleanRows) -> None:
         self.clean = clean
-        self.unit = bool(_has_unit_length(clean.points).all())
+        self.unit = all(_has_unit_length(clean.points[rows]).all() for rows in batches(*clean.points.shape))
 
     def allows(self, rows: Ints | None, points: Floats) -> Bools:
         allowed = self.clean.has(points)

@@ -1,6 +1,6 @@
 """What the referee asks of a scorer."""
 
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ...support.arrays import Bools, Floats
 from ..move import Corrupted
@@ -12,6 +12,7 @@ class Score(NamedTuple):
     alive: Bools
     strain: Floats  # for each cluster, how close it is to being lost: 0 is a perfect answer, 1 the edge
     listed: Floats  # the centres that counted
+    groups: Any = None  # in an audit: the group of each of the table's rows
 
 
 class Scorer(Protocol[Answer]):

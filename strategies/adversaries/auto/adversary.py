@@ -45,18 +45,20 @@ class Auto:
         if self.seconds is not None:
             positive("seconds", self.seconds)
 
-    def search(self, game: Game) -> None:
-        """Look for the cheapest way to meet each goal of `game`."""
+    def search(self, game: Game) -> bool:
+        """Look for the cheapest way to meet each goal of `game`. Return whether its cheap attacks were all tried."""
         if game.solved:
             HistogramCut().search(game)
-            return
+            return True
         # The clean round has been played already, and an audit's checks; they count too.
         effort = max(int(self.effort) - game.fits, (int(self.effort) + 1) // 2)
         wanted = _FRESH_FITS * min(len(game.goals), _MOST_GOALS)
         kept_back = min(wanted, effort // 2 + 1)
         searching = max(effort - kept_back, 1)
+        run = Run(game, game.fits + searching)
         with game.allowing(effort, self.seconds), game.allowing(searching):
-            Run(game, game.fits + searching).through_the_stages()
+            run.through_the_stages()
+        return run.tried_the_cheap or run.finished
 
     def attack(self, game: Game, budget: int) -> Move:
         """Return its move in `game`, which costs at most `budget`."""

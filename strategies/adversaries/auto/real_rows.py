@@ -96,7 +96,7 @@ def plantings(game: Game, goal: Goal) -> Iterator[Planting]:
         return Planting(name, victim, spot[None], take, cloud)
 
     def beyond(row: int, times: float) -> Floats:
-        return np.asarray(points[row] + times * (points[row] - geometry.nearest_centre(points[row])))
+        return np.asarray(points[row] + times * (points[row] - geometry.nearest_centre(points[row])) * ~geometry.opaque)
 
     if made_up:
         yield from (pile("pile beyond a row", beyond(row, times)) for row in remote[:3] for times in (1e3, 0.3))
@@ -122,7 +122,8 @@ def plantings(game: Game, goal: Goal) -> Iterator[Planting]:
 
 def _other_rows(geometry: Geometry, victim: int, coarse: np.ndarray) -> list[int]:
     """Rows that are far by the measurements alone, from the whole table, or in one column; and the victim's rim."""
-    z = (geometry.points - geometry.centres.mean(axis=0)) / geometry.sigmas
+    z = geometry.points - geometry.centres.mean(axis=0)
+    z /= geometry.sigmas
     rows = [np.argsort(-np.einsum("ij,ij->i", z, z), kind="stable")[:_EACH]]
     if 0 < coarse.sum() < len(coarse):
         rows.insert(0, np.argsort(-geometry.remoteness(~coarse), kind="stable")[:_FARTHEST])

@@ -88,7 +88,7 @@ def _direction(geometry: Geometry, step: Step, cluster: int) -> Floats:
     """A unit vector in the cluster's whitened coordinates."""
     whiten = geometry.root(cluster)[1]
     if step.aim in ("thin", "long"):
-        aim = np.eye(geometry.d)[0 if step.aim == "thin" else -1]
+        aim = np.eye(1, geometry.d, 0 if step.aim == "thin" else geometry.d - 1)[0]
     elif step.aim == "blind":
         aim = geometry.blind_spot(cluster)
     elif step.aim == "any":
@@ -98,7 +98,7 @@ def _direction(geometry: Geometry, step: Step, cluster: int) -> Floats:
     else:
         aim = geometry.outward(cluster) @ whiten
     aim = aim / (np.linalg.norm(aim) or 1.0) + (step.turn or 0.0)
-    return aim / np.linalg.norm(aim) if aim.any() else np.eye(geometry.d)[0]
+    return aim / np.linalg.norm(aim) if aim.any() else np.eye(1, geometry.d)[0]
 
 
 def _take(

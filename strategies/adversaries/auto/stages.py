@@ -15,17 +15,24 @@ from ..geometry import Geometry
 from ..mimic import Mimic
 from ..noise import Noise
 from ..outlier import Outlier
+from .cheap import extreme_rows, wipe_outs
 from .ensemble import Member, ensemble
+from .features import Features
 from .influence import most_influential
 from .local_search import LocalSearch
 from .parts import aimed_plans, number_of_parts
 from .plan import Plan
+from .pushing import is_anchored, pushes
 from .real_rows import plantings
+from .rivals import rival_deletions
 from .sampling import sample_rows, settle, whole_fits
 
 _SPARE_FITS = 16  # for a last shrink to drop many points at a time, beside one fit for each point
 _FAR = 1e7  # board extents; one point there outweighs ten million near ones
 _MANY_PARTS = 10  # with fewer, the usual attacks reach a majority of them by chance
+_FIRST_PILES = 2  # each costs about twenty fits
+_FEWEST_RIVAL_FITS = 20  # for one bisection, and to confirm it
+_NO_LIMIT = 10**9  # fits; the search's own effort still ends the stage
 _REMOTE_ROWS = 4  # of a large board, which a sample would miss
 
 # Shares of the fits within one stage.
@@ -43,6 +50,7 @@ class Run:
     end: int
     searches: list[LocalSearch] = field(default_factory=list)  # one for each goal
     over: bool = False  # a stage has done all that is worth doing
+    tried_the_cheap: bool = False  # every stage that an audit may not skip has ended
 
     def __post_init__(self) -> None:
         self.searches = self.searches or [LocalSearch(self.game, goal) for goal in self.game.goals]
@@ -57,9 +65,51 @@ class Run:
         return self.over or not any(search.target for search in self.searches)
 
     def through_the_stages(self) -> None:
+        if Geometry.of(self.game.board).is_opaque and (features := Features.of(self.game)):
+            Geometry.of(self.game.board).rank_by(features.remoteness)
         for stage in STAGES:
+            self.tried_the_cheap = self.tried_the_cheap or self.finished or not stage.cheap
             if not self.finished and stage.applies(self.game):
                 stage.play(self, stage.share)
+
+
+def _wipe_out(run: Run, share: Fraction) -> None:
+    game = run.game
+    for goal in game.goals:
+        any(game.wins(game.play(move, attack="a whole cluster"), goal) for move in wipe_outs(game, goal))
+
+
+def _one_extreme_row(run: Run, share: Fraction) -> None:
+    game = run.game
+    for moves in extreme_rows(game, game.goals[-1]):
+        rounds = (game.play(move, attack="extreme value") for move in moves)
+        accepted = next((played for played in rounds if not played.crash), None)
+        if accepted and game.wins(accepted, game.goals[-1]):
+            return
+
+
+def _first_piles(run: Run, share: Fraction) -> None:
+    for search in run.searches:
+        search.allow(_NO_LIMIT)
+        for plan in _real_rows(run.game, search.goal, _FIRST_PILES):
+            if search.can_continue:
+                search.candidates.append(search.descend(plan, search.target, plan.name))
+
+
+def _rival_clusterings(run: Run, share: Fraction) -> None:
+    for search in run.searches:
+        search.allow(max(int(share * run.left) // len(run.searches), _FEWEST_RIVAL_FITS))
+        for budget, plan in rival_deletions(run.game, search.goal) if search.target else ():
+            if search.can_continue and budget <= search.target:
+                search.candidates.append(search.descend(plan, min(len(plan), search.target), plan.name))
+
+
+def _push_the_centres(run: Run, share: Fraction) -> None:
+    for search in run.searches:
+        search.allow(_NO_LIMIT)
+        for plan in pushes(run.game, search.goal):
+            if search.can_continue:
+                search.candidates.append(search.descend(plan, min(len(plan), search.target), plan.name))
 
 
 def _openings(run: Run, share: Fraction) -> None:
@@ -102,6 +152,7 @@ def _search_a_sample(run: Run, share: Fraction) -> None:
     on_sample = Run(small, run.end - settling)
     with game.allowing(on_sample.left):
         on_sample.through_the_stages()
+    run.tried_the_cheap = on_sample.tried_the_cheap
     run.end = min(run.end, game.fits + settling)  # fits that the sample left over would cost far more here
     for i, search in enumerate(on_sample.searches):
         remote = _real_rows(game, search.goal, _REMOTE_ROWS if game.rules.values == "copies" else 2 * _REMOTE_ROWS)
@@ -186,6 +237,27 @@ def _places_points(game: Game) -> bool:
     return game.rules.threat != "remove"
 
 
+def _can_wipe_out(game: Game) -> bool:
+    return game.board.codec is not None and game.rules.threat != "add"
+
+
+def _one_row_may_do(game: Game) -> bool:
+    is_free = game.board.codec is not None and game.rules.values == "any" and _places_points(game)
+    return is_free and game.floor(game.goals[0]) == 1
+
+
+def _is_a_small_table(game: Game) -> bool:
+    return game.board.codec is not None and sample_rows(game) is None and not _has_many_parts(game)
+
+
+def _plants_rows(game: Game) -> bool:
+    return _places_points(game) and _is_a_small_table(game)
+
+
+def _deletes_rows(game: Game) -> bool:
+    return not _places_points(game) and _is_a_small_table(game) and not is_anchored(game)
+
+
 def _has_many_parts(game: Game) -> bool:
     return number_of_parts(game) >= _MANY_PARTS
 
@@ -205,12 +277,23 @@ class Stage(NamedTuple):
     applies: Callable[[Game], bool]
     share: Fraction  # of the fits that are left when it starts
     play: Callable[[Run, Fraction], None]
+    cheap: bool = False  # a search that ends before such a stage does has shown nothing
 
 
 _ALL = Fraction(1)
 STAGES = (
+    # One fit, after which the budget is at most the smallest cluster's size.
+    Stage("a whole cluster", _can_wipe_out, _ALL, _wipe_out, cheap=True),
     # A few fits, which often end the search.
-    Stage("openings", _always, _ALL, _openings),
+    Stage("openings", _always, _ALL, _openings, cheap=True),
+    # Two fits for each column. The openings' far row is one that a pipeline with a logarithm refuses.
+    Stage("one extreme row", _one_row_may_do, _ALL, _one_extreme_row, cheap=True),
+    # A few dozen fits. No other attack knows that each centre takes one bounded step.
+    Stage("pushing the centres", is_anchored, _ALL, _push_the_centres, cheap=True),
+    # A bisection for each of a few piles, which comes within about twice the final budget.
+    Stage("first piles", _plants_rows, _ALL, _first_piles, cheap=True),
+    # Its model is of k-means, so the rest of the effort is left for other clusterers.
+    Stage("rival clusterings", _deletes_rows, Fraction(1, 4), _rival_clusterings, cheap=True),
     # No other attack reaches a majority of a vote's parts without wasting rows.
     Stage("one row in each part", _has_many_parts, _ALL, _aim_at_parts),
     # On a large board, the later stages run on a sample.

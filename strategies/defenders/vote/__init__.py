@@ -1,4 +1,4 @@
-"""The defender `vote`: dealing rows into parts, comparing their labellings, and the proof."""
+"""The defender `vote`: splitting rows into parts, comparing their labellings, and the proof."""
 
 from .estimator import Vote
 

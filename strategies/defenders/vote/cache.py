@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from advgame.toolkit import Ints
+from advgame.toolkit import Ints, take_rows
 
 from .part_model import PartModel
-from .partition import Hashes, take
+from .partition import Hashes
 
 _MOST_BYTES = 256 * 2**20  # of labels; the least recently used go first
 _MODEL_BYTES = 10_000  # a rough price for keeping a fitted pipeline
@@ -20,12 +20,12 @@ class PartCache:
     def __init__(self, memory: dict[Any, Any], X: Any, value_hashes: Hashes) -> None:
         if "rows" not in memory:
             memory["rows"], first = np.unique(value_hashes, return_index=True)
-            memory["table"], memory["parts"] = take(X, first), {}
+            memory["table"], memory["parts"] = take_rows(X, first), {}
         self.table, self.parts, known = memory["table"], memory["parts"], memory["rows"]
         self.room = _MOST_BYTES // (2 * len(known) + _MODEL_BYTES)
         self.places = np.minimum(np.searchsorted(known, value_hashes), len(known) - 1)
         self.new = np.flatnonzero(known[self.places] != value_hashes)
-        self.new_rows = take(X, self.new)
+        self.new_rows = take_rows(X, self.new)
 
     def labelling(self, key: Any, fit: Callable[[], PartModel]) -> tuple[PartModel, Ints]:
         """The part's model, and its label for each row."""

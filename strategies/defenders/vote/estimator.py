@@ -1,27 +1,41 @@
 """Any clusterer, made robust by voting."""
 
 import warnings
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils import get_tags
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
 from advgame import InputError
-from advgame.toolkit import Ints, clusters_of, limits, one_of, size_parameter, steps_of, whole
+from advgame.toolkit import (
+    Ints,
+    as_floats,
+    as_table,
+    clusters_of,
+    column_types,
+    limits,
+    one_of,
+    require_types,
+    size_parameter,
+    steps_of,
+    take_rows,
+    weight_keywords,
+    whole,
+)
 
+from ..row_by_row import rows_in
 from .cache import PartCache
 from .labellings import Bits, groups_of, labellings_of
 from .part_model import PartModel
-from .partition import chosen_parts, partition, take
+from .partition import chosen_parts, partition
 from .proof import Consensus, majority
 
 _MOST_PARTS = 5000  # their distances take 200 MB
@@ -47,6 +61,9 @@ class Vote(ClusterMixin, BaseEstimator):
         Threads. The result is the same for any number.
     random_state : int, optional
         For each step that has no seed of its own; by default 0. Every part gets the same.
+    column_types : dict, optional
+        Refuse a table whose columns have other types than these, as in an earlier fit's `column_types_`. A proved
+        bound holds only for rows that keep the types: one `?` in a file turns a whole column into text.
 
     Attributes
     ----------
@@ -54,6 +71,8 @@ class Vote(ClusterMixin, BaseEstimator):
         Each row's cluster, or -1 for noise and for a row that the winning part cannot label.
     n_parts_, n_votes_ : int
         The parts, and those whose fit succeeded.
+    column_types_ : dict
+        Each column's type in words, such as "numbers" or "text".
     estimator_ : object
         The winning part's fitted clusterer.
 
@@ -75,9 +94,10 @@ class Vote(ClusterMixin, BaseEstimator):
         n_clusters: int | None = None,
         n_jobs: int | None = None,
         random_state: int | None = None,
+        column_types: dict[str, str] | None = None,
     ) -> None:
         self.clusterer, self.parts, self.n_clusters = clusterer, parts, n_clusters
-        self.n_jobs, self.random_state = n_jobs, random_state
+        self.n_jobs, self.random_state, self.column_types = n_jobs, random_state, column_types
 
     def _validate_params(self) -> None:
         if self.parts is not None:
@@ -86,6 +106,8 @@ class Vote(ClusterMixin, BaseEstimator):
             whole("n_clusters", self.n_clusters, 1, limits.CLUSTERS)
         if self.random_state is not None:
             whole("random_state", self.random_state, 0, 2**32 - 1)
+        if self.column_types is not None and not isinstance(self.column_types, dict):
+            raise InputError("column_types must be a dict, such as an earlier fit's column_types_")
         if self.clusterer is not None and not hasattr(self.clusterer, "fit_predict"):
             raise InputError("clusterer must be a scikit-learn clusterer, or a pipeline that ends in one")
 
@@ -96,7 +118,7 @@ class Vote(ClusterMixin, BaseEstimator):
         )
         return tags
 
-    def fit(self, X: Any, y: object = None, *, memory: dict[Any, Any] | None = None) -> Self:
+    def fit(self, X: Any, y: object = None, *, memory: dict[Any, Any] | None = None, sample_weight: Any = None) -> Self:
         """Fit each part, and hold the vote.
 
         Parameters
@@ -107,15 +129,23 @@ class Vote(ClusterMixin, BaseEstimator):
         memory : dict, optional
             For fitting nearly the same rows again and again: pass one dict, and only changed parts are refitted.
             It may serve several seeds, but only one clusterer.
+        sample_weight : array of shape (rows,), optional
+            Each part's clusterer gets the weights of its own rows. The vote counts each row once.
 
         Returns
         -------
         self
         """
         self._validate_params()
+        require_types(X, self.column_types or {})
+        self.column_types_ = column_types(X)
         X, template = self._checked(X, reset=True), self._template()
-        split = partition(X)
-        self.n_parts_ = self._parts_for(X.shape[0], template)
+        weights = None if sample_weight is None else as_floats("sample_weight", sample_weight)
+        if weights is not None and weights.shape != (rows_in(X),):
+            raise InputError(f"sample_weight must give a weight to each of the {rows_in(X):,} rows")
+        weight_keywords(template, weights)  # refuses a clusterer that takes none
+        split = partition(X, weights)
+        self.n_parts_ = self._parts_for(rows_in(X), template)
         part_of = (split.hashes % np.uint64(self.n_parts_)).astype(np.int64)[split.order]
         order = np.argsort(part_of, kind="stable")
         members = np.split(split.order[order], np.searchsorted(part_of[order], np.arange(1, self.n_parts_)))
@@ -123,9 +153,13 @@ class Vote(ClusterMixin, BaseEstimator):
         seeds = repr([value for name, value in template.get_params().items() if name.endswith("random_state")])
 
         def labelling(rows: Ints) -> tuple[PartModel, Ints]:
-            fit = partial(PartModel, template, take(X, rows))
+            own = None if weights is None else weights[rows]
+
+            def fit() -> PartModel:
+                return PartModel(template, take_rows(X, rows), own)
+
             if cache:
-                return cache.labelling((seeds, split.hashes[rows].tobytes()), fit)
+                return cache.labelling((seeds, split.hashes[rows].tobytes(), own is None or own.tobytes()), fit)
             model = fit()
             return model, model.label(X)
 
@@ -139,7 +173,7 @@ class Vote(ClusterMixin, BaseEstimator):
         errors: list[Exception] = []
         # Rows that one part puts together come to share words of bits, which leaves most other words empty.
         first = next(filter(None, (_tried(labelling, rows, errors) for rows in members)), None)
-        self._order = np.argsort(first[1], kind="stable") if first else np.arange(X.shape[0])
+        self._order = np.argsort(first[1], kind="stable") if first else np.arange(rows_in(X))
 
         def vote(rows: Ints) -> tuple[PartModel, Bits] | None:
             cast = _tried(labelling, rows, errors)
@@ -167,6 +201,8 @@ class Vote(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> Ints:
         """Return the winning part's label for each row of `X`."""
         check_is_fitted(self)
+        if "all" not in self.column_types_:
+            require_types(X, self.column_types_, exactly=False)
         X = self._checked(X, reset=False)
         is_numbers = isinstance(X, np.ndarray) and X.dtype.kind == "f"
         return self._renumbered(self._winner.predict(X) if is_numbers else self._winner.label(X))
@@ -183,7 +219,8 @@ class Vote(ClusterMixin, BaseEstimator):
         Returns
         -------
         ndarray
-            For each cluster, a budget below which no move can lose it, whatever its values; 0 if none is proved.
+            For each cluster, a budget below which no move can lose it; 0 if none is proved. The new rows may have
+            any values that keep the table's column types.
         """
         check_is_fitted(self)
         truth = np.asarray(self.labels_ if labels is None else labels)
@@ -211,14 +248,14 @@ class Vote(ClusterMixin, BaseEstimator):
         )
 
     def parts_of(self, X: Any) -> Ints:
-        """Return the part that each row of the table `X` would be split to, among `n_parts_`."""
+        """Return the part that each row of the table `X` would be put in, among `n_parts_`."""
         check_is_fitted(self)
         return (partition(self._checked(X, reset=False)).hashes % np.uint64(self.n_parts_)).astype(np.int64)
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """Numbers are checked as usual. Frames and text are the clusterer's business."""
-        if hasattr(X, "columns") or hasattr(X, "iloc"):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if hasattr(X, "columns") or hasattr(X, "to_frame"):
+            return validate_data(self, as_table(X), reset=reset, skip_check_array=True)
         if not sparse.issparse(X) and np.asarray(X).dtype.kind in "OUS":
             X = np.asarray(X, dtype=object)
             return validate_data(self, X, reset=reset, skip_check_array=True) if X.ndim == 2 else X

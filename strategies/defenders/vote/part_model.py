@@ -6,40 +6,47 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import pairwise_distances_argmin
 
-from advgame.toolkit import Ints, features_of
+from advgame.toolkit import Ints, as_matrix, features_of, steps_of, weight_keywords
 
-from .partition import take
+from ..row_by_row import finite_rows, rows_in, wherever_possible
 
-_ROWS_AT_ONCE = 2**16  # so that a pipeline's copies stay in the cache
+_FITTED_METRICS = ("seuclidean", "mahalanobis")  # without parameters these depend on the rows that are compared
 
 
 class PartModel:
-    """A clusterer without `predict` gives each row the label of the nearest that it was fitted on."""
+    """A clusterer without `predict` gives each row the label of the nearest that it was fitted on, by its metric."""
 
-    def __init__(self, clusterer: Any, rows: Any) -> None:
+    def __init__(self, clusterer: Any, rows: Any, weights: Any = None) -> None:
         self.model = clone(clusterer)
+        keywords = weight_keywords(self.model, weights)
         if hasattr(self.model, "predict"):
-            self.model.fit(rows)
-        else:
-            self._labels, self._fitted = np.asarray(self.model.fit_predict(rows)), features_of(self.model, rows)
+            self.model.fit(rows, **keywords)
+            return
+        labels = np.asarray(self.model.fit_predict(rows, **keywords))
+        features = as_matrix(features_of(self.model, rows))
+        self._labels, self._fitted = labels[finite_rows(features)], features[finite_rows(features)]
 
     def predict(self, X: Any) -> Ints:
         if hasattr(self.model, "predict"):
-            labels = np.asarray(self.model.predict(X))
-        else:
-            labels = self._labels[pairwise_distances_argmin(features_of(self.model, X), self._fitted)]
-        return np.maximum(labels, -1).astype(np.int64)
+            return np.maximum(np.asarray(self.model.predict(X)), -1).astype(np.int64)
+        features = as_matrix(features_of(self.model, X))
+        finite, labels = finite_rows(features), np.full(features.shape[0], -1)
+        if finite.any():
+            metric, parameters = self._metric()
+            nearest = pairwise_distances_argmin(features[finite], self._fitted, metric=metric, metric_kwargs=parameters)
+            labels[finite] = np.maximum(self._labels[nearest], -1)
+        return labels
+
+    def _metric(self) -> tuple[Any, dict[str, Any]]:
+        settings = steps_of(self.model)[-1].get_params(deep=False)
+        metric, parameters = settings.get("metric") or "euclidean", dict(settings.get("metric_params") or {})
+        if metric == "minkowski":
+            parameters.setdefault("p", settings.get("p") or 2)
+        return ("euclidean" if metric in _FITTED_METRICS and not parameters else metric), parameters
 
     def label(self, X: Any) -> Ints:
         """As `predict`, but a row that it cannot label is noise, and costs no other row its label."""
-        n = X.shape[0]
-        if n <= _ROWS_AT_ONCE:
-            try:
-                return self.predict(X)
-            except MemoryError:
-                raise
-            except Exception:
-                if n == 1:
-                    return np.full(1, -1)
-        step = min(_ROWS_AT_ONCE, -(-n // 2))
-        return np.concatenate([self.label(take(X, slice(start, start + step))) for start in range(0, n, step)])
+        labels = np.full(rows_in(X), -1)
+        for rows, own in wherever_possible(self.predict, X):
+            labels[rows] = own
+        return labels

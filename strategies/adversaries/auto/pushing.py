@@ -1,0 +1,128 @@
+"""Against an anchored refit: push the centres with rows at the radius, and with deletions from the far side."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+from scipy.special import softmax
+
+from advgame import Game, Goal, Move
+from advgame.toolkit import Floats, Ints
+
+from ..geometry import Geometry
+from .features import Features, squared_distances
+from .plan import Ordered
+
+_VICTIMS, _NEIGHBOURS = 3, 2  # the smallest clusters and their nearest; others took more rows on every real table
+_BATCHES = 24  # after each, the direction of every push is worked out again
+_SCORED_ROWS = 4000  # show which way a boundary should go
+_OFFERED_ROWS = 20_000  # are considered as rows to copy
+_LENGTHS = (0.8, 1.05, 1.5)  # of a radius: the rules or a neighbour's territory may forbid the longest
+_PERCENTILE = 90  # as the defender sets its radii
+
+
+def is_anchored(game: Game) -> bool:
+    return hasattr(getattr(game.defender, "estimator", None), "trusted") and game.board.codec is not None
+
+
+def pushes(game: Game, goal: Goal) -> Iterator[Ordered]:
+    """For each victim: its rows drained into each neighbour, or into all; and each neighbour's rows drawn into it."""
+    features, geometry = Features.of(game), Geometry.of(game.board)
+    if features is None or game.board.clusters < 2:
+        return
+    refit = _Model(game, features)
+    firsts = (goal.victims(np.roll(geometry.by_size, -shift))[0] for shift in range(_VICTIMS))
+    for victim, softness in product(dict.fromkeys(map(int, firsts)), (0.5, 0.15)):
+        apart = squared_distances(refit.anchors[[victim]], refit.anchors)[0]
+        neighbours = [k for k in np.argsort(apart, kind="stable").tolist() if k != victim][:_NEIGHBOURS]
+        for donors, flooding in [(neighbours, False), *(([k], flooding) for k in neighbours for flooding in (0, 1))]:
+            best = game.best(goal)
+            most = best.budget if best else 4 * int(geometry.sizes[victim])
+            yield refit.push(victim, donors, bool(flooding), softness, most)
+
+
+class _Model:
+    """The refit as the attacker works it out from the features, with Euclidean distances."""
+
+    def __init__(self, game: Game, features: Features) -> None:
+        self.game, self.features, self.anchors = game, features, features.centres
+        squares = squared_distances(features.rows, self.anchors)
+        self.cells, lengths = squares.argmin(axis=1), np.sqrt(squares.min(axis=1))
+        own = (lengths[self.cells == k] for k in range(len(self.anchors)))
+        self.radii = np.array([np.percentile(part, _PERCENTILE) if len(part) else 0.0 for part in own]) + 1e-300
+        self.offsets = self._clipped(features.rows)[1]
+        rng = game.rng("pushing")
+        self.scored, self.offered = (rng.permutation(len(lengths))[:most] for most in (_SCORED_ROWS, _OFFERED_ROWS))
+        # A linear map from features back to the table proposes new rows; the real steps then say where they land.
+        known = np.column_stack([features.rows[self.scored], np.ones(len(self.scored))])
+        self.back = np.linalg.lstsq(known, game.board.points[self.scored], rcond=None)[0]
+
+    def _clipped(self, rows: Floats) -> tuple[Ints, Floats]:
+        cells = squared_distances(rows, self.anchors).argmin(axis=1)
+        offsets = rows - self.anchors[cells]
+        lengths = np.linalg.norm(offsets, axis=1)
+        return cells, offsets * (self.radii[cells] / np.maximum(lengths, self.radii[cells]))[:, None]
+
+    def push(self, victim: int, others: list[int], flooding: bool, softness: float, most: int) -> Ordered:
+        """Greedily, up to `most` entries."""
+        threat, k = self.game.rules.threat, len(self.anchors)
+        sizes = np.maximum(np.bincount(self.cells, minlength=k), 1).astype(float)
+        sums = np.array([self.offsets[self.cells == own].sum(axis=0) for own in range(k)])
+        start, left = sums / sizes[:, None], np.ones(len(self.cells), bool)
+        batch = -(-most // _BATCHES)
+        rows, points = [], []
+        for _ in range(-(-most // batch)):
+            means = sums / sizes[:, None]
+            wishes = self._wishes(self.anchors + means - start, victim, others, flooding, softness, left)
+            wishes /= sizes[:, None]
+            if threat != "add":
+                worth = np.einsum("ij,ij->i", self.offsets - means[self.cells], wishes[self.cells])
+                taken = np.argsort(np.where(left, worth, np.inf), kind="stable")[: min(batch, left.sum())]
+                np.subtract.at(sums, self.cells[taken], self.offsets[taken])
+                sizes = np.maximum(sizes - np.bincount(self.cells[taken], minlength=k), 1)
+                left[taken] = False
+                rows += taken.tolist()
+            if threat != "remove":
+                point, cell, offset = self._best_row(wishes, means)
+                sums[cell] += batch * offset
+                sizes[cell] += batch
+                points += [point] * batch
+        placed = None if threat == "remove" else np.array(points[: len(rows) or None])
+        return Ordered("centres pushed", self.game.board, None if threat == "add" else np.array(rows), placed)
+
+    def _wishes(
+        self, centres: Floats, victim: int, others: list[int], flooding: bool, softness: float, left: np.ndarray
+    ) -> Floats:
+        """For each centre, the gradient of a soft count of the rows that are on the wrong side."""
+        labels, involved = self.features.labels[self.scored], [victim, *others]
+        rows = self.features.rows[self.scored[left[self.scored] & np.isin(labels, others if flooding else victim)]]
+        lengths = np.sqrt(squared_distances(rows, centres[involved])) + 1e-300
+        shares = softmax(-lengths / (softness * self.radii[victim]), axis=1)
+        slopes = shares[:, :1] * (np.eye(1, len(involved)) - shares) / lengths * (1 if flooding else -1)
+        wishes = np.zeros_like(centres)
+        wishes[involved] = slopes.T @ rows - slopes.sum(axis=0)[:, None] * centres[involved]
+        return wishes
+
+    def _best_row(self, wishes: Floats, means: Floats) -> tuple[Floats, int, Floats]:
+        """The legal row that pushes hardest: a clean one, or one that is made to lie at a radius."""
+        points, cells, offsets = self.game.board.points, self.cells[self.offered], self.offsets[self.offered]
+        worth = np.einsum("ij,ij->i", offsets - means[cells], wishes[cells])
+        best = self.offered[np.argsort(-worth, kind="stable")[:3]]
+        aims = [self._aims(k, wishes[k]) for k in np.flatnonzero(wishes.any(axis=1)).tolist()]
+        made = np.vstack([self.features.rows[:0], *aims]) @ self.back[:-1] + self.back[-1]
+        legal = self.game.confine(Move(None, np.vstack([points[best], made]))).points
+        landed = None if legal is None else self.game.features(legal)
+        if legal is None or landed is None:
+            return points[best[0]], int(self.cells[best[0]]), self.offsets[best[0]]
+        cells, offsets = self._clipped(self.features.reduced(landed))
+        i = int(np.einsum("ij,ij->i", offsets - means[cells], wishes[cells]).argmax())
+        return legal[i], int(cells[i]), offsets[i]
+
+    def _aims(self, k: int, wish: Floats) -> Floats:
+        """Places along the wish, each also slid back along any boundary that it would cross."""
+        places = self.anchors[k] + np.outer(_LENGTHS, wish * self.radii[k] / max(np.linalg.norm(wish), 1e-300))
+        slid = places.copy()
+        for toward in np.delete(self.anchors, k, axis=0) - self.anchors[k]:
+            past = (slid - self.anchors[k]) @ toward / max(toward @ toward, 1e-300) - 0.49
+            slid -= np.outer(np.maximum(past, 0), toward)
+        return np.vstack([places, slid])
