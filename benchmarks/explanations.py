@@ -1,6 +1,6 @@
 """Does `explain` name the rows that were planted?
 
-A twentieth of each table is swapped for other rows of it. A cloud is then planted around its most remote row, with
+A twentieth of each table is swapped for other rows of it. A cloud is then planted half as far out again as its most remote row, with
 twice as many rows as break the clustering.
 
 python benchmarks/explanations.py [SEED]
@@ -27,6 +27,7 @@ def trial(name, table, pipeline, rng):
     if advgame.explain(pipeline, before, swap, effort=1).lost:
         return f"{name}: the swap alone breaks it"
     centre = table.iloc[(((table - table.mean()) / table.std()) ** 2).sum(axis=1).argmax()].to_numpy()
+    centre = centre + 0.5 * (centre - table.mean().to_numpy())
     cloud = pd.DataFrame(
         centre + 0.3 * table.std().to_numpy() * rng.standard_normal(table.shape), columns=table.columns
     )
@@ -34,6 +35,8 @@ def trial(name, table, pipeline, rng):
     size = 1
     while not advgame.explain(pipeline, before, pd.concat([before, cloud[:size]]), effort=1).lost:
         size += 1 + size // 10
+        if size > len(table) // 2:
+            return f"{name}: no such cloud breaks it"
     started = time.perf_counter()
     why = advgame.explain(pipeline, before, pd.concat([swap, cloud[: 2 * size]]))
     planted = np.mean(why.rows.index >= len(table)) if len(why.rows) else 0

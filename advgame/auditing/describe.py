@@ -40,7 +40,7 @@ def described(subject: Subject) -> pd.DataFrame:
 
 
 def _traits(board: Board, j: int, column: Column, cells: pd.Series) -> list[list[_Trait]]:
-    if column.levels is not None and len(column.levels) > _MOST_CATEGORIES and _is_prose(cells):
+    if column.levels is not None and len(column.levels) > min(_MOST_CATEGORIES, len(cells) // 2) and _is_prose(cells):
         return _terms(cells, board)
     masks = (board.labels == k for k in range(board.clusters))
     return [list(contrast(board.points, j, column, cells, mask)) for mask in masks]

@@ -24,6 +24,7 @@ from .subject import Subject, features_in
 _MOST_CHANCE_LOSSES = 2  # of ten refits, as in an audit
 _FEW = 0.2  # of the table's rows; a larger set is no few rows
 _MANY = 0.3  # of the table's rows; so many differences are a change of the whole table
+_SMALLER = 2 / 3  # of the best set so far
 _NEIGHBOURS = 10  # show whether a difference stands among others, or among rows that the tables share
 _DIMENSIONS = 32  # of a wide space, enough to rank rows
 _RANDOM_SETS = 6  # that are tried in place of the set that was found
@@ -120,7 +121,9 @@ class Undoing:
         spaces = list(self._spaces())
         rankings = [ranking for space in spaces for ranking in self._rankings(space)]
         for ranking in rankings:
-            found = self._shortest(ranking, len(self.best) - 1)
+            # A set that is only a little smaller is likelier to hold bystanders, so it is not looked for.
+            most = len(self.best) - 1 if len(self.best) == len(self.differences) else int(_SMALLER * len(self.best))
+            found = self._shortest(ranking, most)
             self.best = self.best if found is None else found
         self._shrink()
         shared = np.count_nonzero(self.differences.successor >= 0)

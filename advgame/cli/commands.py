@@ -44,12 +44,15 @@ def advgame(
 @with_flags(flags.TOURNAMENT, flags.OUTPUT, flags.CODE)
 def run(
     scenario: Annotated[str, Argument(help="A TOML file, a bundled scenario's name, or - for standard input.")],
+    defender: Annotated[list[str] | None, Option(metavar="SPEC", help="Add a defender. Repeatable.")] = None,
+    adversary: Annotated[list[str] | None, Option(metavar="SPEC", help="Add an adversary. Repeatable.")] = None,
     **given: Any,
 ) -> int:
     """Play a scenario and print its breaking budgets."""
-    from .playing import play
+    asked = Given(locals() | given)
+    from .playing import entrants_of, play
 
-    return play(scenario, Given(given))
+    return play(scenario, asked, entrants_of(asked))
 
 
 @app.command("break")

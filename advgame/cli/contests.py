@@ -1,24 +1,25 @@
 """What `margins` does."""
 
 from dataclasses import replace
-from json import dumps
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from ..game.board import Board
+from ..report.margin_words import MarginsDocument, closest_in_words, in_votes
 from ..report.text_table import MOST_ROWS, frame_table
 from ..scenario.files import named_columns, open_table
 from ..scenario.schema import Data
 from ..search.breaks import Break, breaking_budget
 from ..search.margins import margins
-from ..support.documents import FORMAT
+from ..search.witness import Witness
 from ..support.errors import InputError, located, whole
-from ..support.files import write_frame
+from ..support.files import write_bytes, write_frame
 from ..support.seeds import digest
-from ..support.words import plain
+from ..support.words import isolated, plain
 from ..tables.items import Items
 from ..tournament.store import open_store
 from .given import Given
@@ -41,31 +42,27 @@ def show_margins(given: Given) -> None:
             board = _board(items, seats)
             table = margins(board, **rules).sort_values("count", ascending=False, kind="stable")
             contests, closest = [], breaking_budget(board, "top-k", "histogram-cut", **rules)
-    warnings = [
-        f"{name}: {note}"
-        for name, _, notes in contests
-        for note in notes
-        if not note.startswith(("added up", "counted", "an item's"))
-    ]
-    for note in [*reader.notes, *warnings[:_MOST_NOTES]]:
+    single = [f"{isolated(name)}: {note}" for name, _, notes in contests for note in notes]
+    notes = [*reader.notes, *single[:_MOST_NOTES]]
+    if len(single) > _MOST_NOTES:
+        notes.append(f"and {len(single) - _MOST_NOTES:,} more notes; --where shows those of one contest")
+    for note in notes:
         say(f"{place}: {note}")
-    if len(warnings) > _MOST_NOTES:
-        say(f"{place}: and {len(warnings) - _MOST_NOTES:,} more notes; --where shows those of one contest")
+    assert closest.witness and closest.shuffle
+    answer, move = closest_in_words(closest.witness, closest.shuffle, table["contest"].iloc[0] if by else None)
+    threat, ties = closest.witness.rules.threat, closest.witness.rules.ties
+    listed = table if given["out"] or given["json"] else table.iloc[:MOST_ROWS]
+    rows = listed.astype(object).where(listed.notna(), None).to_dict("records")
+    document = MarginsDocument(
+        margins=rows, answer=answer, move=move, data=place, threat=threat, ties=ties, notes=notes
+    )
     if given["out"]:
-        _store(table, closest, given["out"], given["overwrite"])
+        _store(table, document, closest.witness, given["out"], given["overwrite"])
     if given["json"]:
-        rows = table.astype(object).where(table.notna(), None).to_dict("records")
-        print(dumps({"format": FORMAT, "kind": "margins", "margins": rows, "answer": closest.summary}))
+        print(msgspec.json.encode(document).decode())
         return
     print_table(frame_table(table, MOST_ROWS, missing="impossible"))
-    print(
-        plain(
-            f"The closest is {table['contest'].iloc[0]}."
-            if by
-            else "A listed item's margin pushes it off the list, and another's gets it on. Each is exact."
-        )
-    )
-    print(*map(plain, str(closest).splitlines()), sep="\n")
+    print(*map(plain, filter(None, [document.about, answer, move])), sep="\n")
 
 
 def _board(items: Items, seats: int) -> Board:
@@ -84,7 +81,8 @@ def _contests(
         board = _board(items, min(seats, int(np.count_nonzero(items.counts))))
         breaks.append(found := breaking_budget(board, "top-k", "histogram-cut", list_size=seats, **rules))
         assert found.shuffle
-        leaves, enters = ("; ".join(names) for names in (found.shuffle.leaves, found.shuffle.enters))
+        shuffle = in_votes(found.shuffle, board.names)
+        leaves, enters = ("; ".join(names) for names in (shuffle.leaves, shuffle.enters))
         rows.append((name, board.total, found.budget, leaves, enters, found.shuffle.on_tie))
     if not rows:
         raise InputError("no contest has any votes")
@@ -93,13 +91,13 @@ def _contests(
     return table, breaks[table.index[0]]
 
 
-def _store(table: pd.DataFrame, closest: Break, out: Path, overwrite: bool) -> None:
+def _store(table: pd.DataFrame, document: MarginsDocument, closest: Witness, out: Path, overwrite: bool) -> None:
     from ..report.margin_page import write_margins
 
-    assert closest.witness
-    identity = digest(pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64), closest.summary)
+    identity = digest(pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64), document.answer)
     with open_store(out, identity, overwrite, "margins"):
         write_frame(out / "margins.csv", table)
-        closest.witness.save(out / "witnesses" / "closest.json")
-        write_margins(table, closest, out)
+        write_bytes(out / "margins.json", msgspec.json.encode(document) + b"\n")
+        closest.save(out / "witnesses" / "closest.json")
+        write_margins(document, out)
     say(f"wrote margins.csv, the closest's witness and the chart to {out}; open {out / 'report.html'}")

@@ -13,12 +13,10 @@ def _text(metavar: str, about: str) -> Any:
 
 
 # The table
-Data = Annotated[
-    str, Argument(help="A CSV, TSV, .gz, .xlsx, ARFF, Parquet, .npy or .npz file, or - for standard input.")
-]
+Data = Annotated[str, Argument(help="A CSV, TSV, .gz, .xlsx, ARFF, Parquet, .npy or .npz file; - is standard input.")]
 Label = Annotated[str | None, _text("COLUMN", "The column of true clusters.")]
 Count = Annotated[str | None, _text("COLUMN", "The rows are items, with their counts in this column.")]
-Item = Annotated[str | None, _text("COLUMN", "The column that names items. Without --count, its rows are counted.")]
+Item = Annotated[str | None, _text("COLUMN", "The column that names items, or A,B. Without --count, rows are counted.")]
 Clusters = Annotated[int | None, _text("K", "The number of true clusters.")]
 Columns = Annotated[str | None, _text("A,B", "The features. [default: every measurement]")]
 Decimal = Annotated[str | None, _text("MARK", "The decimal mark, . or , where the file leaves it open.")]

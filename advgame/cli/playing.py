@@ -8,6 +8,7 @@ from typing import Any
 
 from ..report import result_tables
 from ..running import publish
+from ..scenario.grid import Entrants
 from ..support.documents import FORMAT
 from ..support.words import count, plain
 from ..tournament import summary
@@ -31,11 +32,15 @@ def scenario_of(given: Given) -> dict[str, Any]:
     }
 
 
-def play(source: str | dict[str, Any], given: Given) -> int:
+def entrants_of(given: Given) -> Entrants:
+    return Entrants(*([parse_player(spec) for spec in given[kind] or ()] for kind in ("defender", "adversary")))
+
+
+def play(source: str | dict[str, Any], given: Given, entrants: Entrants | None = None) -> int:
     options = Options(**given.those_set("out", "workers", "scheduler", "time_limit", "overwrite"))
     rules = given.rules() | given.those_set("keep", "budgets")
     with redirect_stdout(sys.stderr):  # whatever a strategy prints
-        checked = plan(source, given.registry(), rules, **given.those_set("seed", "trials"))
+        checked = plan(source, given.registry(), rules, entrants, **given.those_set("seed", "trials"))
         for note in dict.fromkeys(f"{s.board}: {note}" for s in checked.settings for note in s.source.notes):
             say(note)
         played = None if given["dry_run"] else play_plan(checked, options, publish)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..lesson.facts import Lesson
 from ..players.registry import Registry
-from ..support.errors import InputError, located, quoted
+from ..support.errors import InputError, located, quoted, whole
 from ..support.files import write_bytes
 from .given import parse_player
 from .output import say
@@ -24,6 +24,8 @@ def teach(
     for entry in entries:
         if not re.fullmatch(r"[1-9][0-9]{0,15}", entry):
             raise InputError(f"--counts: {quoted(entry)} is not a whole number above 0; write them as in 50,30,20")
+    if clusters is not None:
+        whole("--clusters", clusters, 1, len(entries))
     registry = Registry.of(plugins, allow)
     with redirect_stdout(sys.stderr):
         with located("--counts"):

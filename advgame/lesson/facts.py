@@ -92,7 +92,7 @@ class Lesson:
     def frames(self) -> list[Cut]:
         """Budgets up to the price of every cluster, with those on both sides of each loss."""
         prices = [self.price(k) for k in range(1, self.clusters + 1)]
-        budgets = {prices[-1] * i // _MOST_FRAMES for i in range(_MOST_FRAMES + 1)}
+        budgets = {prices[-1] * i // _MOST_FRAMES for i in range(_MOST_FRAMES + 1)} | {self.exercise_budget}
         return [self.frame(m) for m in sorted(budgets | {max(p - less, 0) for p in prices for less in (0, 1)})]
 
     def price_of_keep(self) -> list[tuple[int, int]]:
@@ -113,34 +113,46 @@ class Lesson:
         ]
         return Twins(proof.budget, shown.tolist(), worlds, _listed(proof))
 
+    @property
+    def exercise_budget(self) -> int:
+        """One that loses some clusters, and for most counts not all."""
+        return (self.price(1) + self.price(self.clusters)) // 2 + 1
+
+    def _answer(self, usual_reason: str, **rules: Any) -> str:
+        """The price under these rules, and why."""
+        price, reason = self.price(1, **rules), usual_reason
+        if price == 0:
+            reason = "The runners-up are level with the smallest cluster already, and ties go to the adversary."
+        elif price == self.smallest and rules.get("threat") != "add":
+            reason = "That is all of the smallest cluster, and a bar with no points is never listed."
+        return f"{count(price, 'point')}. {reason}"
+
     def exercises(self) -> list[tuple[str, str]]:
         """Five questions, each with its answer."""
-        k, half = self.clusters, (self.price(1) + self.price(self.clusters)) // 2 + 1
+        k, budget = self.clusters, self.exercise_budget
         rival = "the best runner-up" if self.runners_up else "an empty bar"
         prices = "; ".join(f"{figure(price)} to lose {k - keep + 1}" for keep, price in self.price_of_keep())
+        passing = f"A draw is no longer enough: {rival} must pass the smallest cluster."
+        if self.price(1, ties="defender") == self.limit:
+            passing = f"The gap is odd, so the last point takes {rival} past the smallest cluster in any case."
         return [
             (
                 "What is the fewest replaced points that costs top-K a cluster, if ties go to the adversary?",
-                f"{count(self.limit, 'point')}. Each one moved from the smallest cluster to {rival} "
-                "closes their gap by 2.",
+                self._answer(f"Each one moved from the smallest cluster to {rival} closes their gap by 2."),
             ),
-            (
-                "And if ties go to the defender?",
-                f"{count(self.price(1, ties='defender'), 'point')}. A draw is no longer enough: {rival} must pass it.",
-            ),
+            ("And if ties go to the defender?", self._answer(passing, ties="defender")),
             (
                 "The adversary may only add points. How many does it need now?",
-                f"{count(self.price(1, threat='add'), 'point')}. Each raises a rival and cuts nothing, so it "
-                "closes the gap by only 1.",
+                self._answer("Each raises a rival and cuts nothing, so it closes the gap by only 1.", threat="add"),
             ),
             (
-                f"How many clusters survive {count(half, 'replaced point')}?",
-                f"{k - self._overpower().most(half)} of {k}. In all, it takes {prices}.",
+                f"How many clusters survive {count(budget, 'replaced point')}?",
+                f"{k - self._overpower().most(budget)} of {k}. In all, it takes {prices}.",
             ),
             (
                 f"The defender may list {k + 1} bars. What does a break cost, and how many worlds does the proof need?",
-                f"{count(self.price(1, list_size=k + 1), 'point')}, since two rivals must reach the smallest cluster. "
-                f"The proof needs 3 worlds, which have {k + 2} true places between them.",
+                self._answer("Two rivals must now reach the smallest cluster.", list_size=k + 1)
+                + f" The proof needs 3 worlds, which have {k + 2} true places between them.",
             ),
         ]
 

@@ -20,9 +20,9 @@ function draw(box, { counts, before = counts, truth = [], listed = [], tallest, 
   counts.forEach((now, i) => {
     if (!box.children[i]) {
       const bar = add(box, "div", "bar");
-      add(bar, "span", "count");
       const well = add(bar, "div", "well");
       for (const part of ["kept", "placed", "taken", "level"]) add(well, "div", part);
+      add(bar, "span", "count"); // under its own bar, where it cannot be taken for that of a row above
       add(bar, "span", "name");
       add(bar, "span", "tag", tag);
     }
@@ -74,9 +74,11 @@ function attack() {
     $("#best figcaption").textContent = `The cheapest attack on ${lost} of ${K}: ${points(best.budget)}`;
     const praise = spent === best.budget ? "No attack is cheaper." : "It can be done with fewer.";
     let outcome = `Top-K keeps ${kept} of ${K}. ${kept < K ? `You broke it with ${points(spent)}. ${praise}` : ""}`;
+    if (left() === 0) outcome += " Your budget is used up. Raise it, or start again.";
     if (left() < 0) outcome = `Your attack is ${points(-left())} over the budget. Raise it, or put some back.`;
     if (hand) outcome = `You hold ${points(hand)}. Put ${hand === 1 ? "it" : "them"} down with +.`;
     $("#outcome").textContent = outcome;
+    for (const box of [$("#budget"), $("#handful")]) box.style.width = `${Math.max(box.value.length, 4) + 6}ch`;
     buttons.forEach(([minus, plus], bar) => {
       minus.setAttribute("aria-disabled", takeable(bar) <= 0);
       plus.setAttribute("aria-disabled", !hand);
@@ -90,7 +92,7 @@ function attack() {
     buttons.push([minus, plus]);
   });
   $("#restart").onclick = restart;
-  $("#budget").oninput = show;
+  $("#budget").oninput = $("#handful").oninput = show;
   addEventListener("pageshow", show); // after Back, the browser may restore what was typed
   $("#compare").onclick = () => {
     $("#best").hidden = !$("#best").hidden;

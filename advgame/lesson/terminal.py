@@ -91,6 +91,7 @@ def steps(lesson: Lesson, defender: DefenderLike) -> Iterator[str]:
         "\n".join(f"  L = {keep:<3} {price:,}" for keep, price in lesson.price_of_keep()),
         "Or list more bars. The points that it takes to push a cluster off a list of R:",
         "\n".join(f"  R = {size:<3} {price:,}" for size, price in lesson.price_of_list()),
+        "To see both for clusters with spread: advgame run ways-out --out ways-out",
     )
     yield _page(
         "7. What the argument does not claim", *NOT_CLAIMED, "For a page to play: advgame teach --html lesson.html"

@@ -8,7 +8,7 @@ from ..game.move import apply
 from ..search.witness import Witness
 from ..support.arrays import Floats, find_rows
 from ..support.selection import largest
-from ..support.words import plain
+from ..support.words import shortened
 from .style import COLOURS, GREY, MOVED
 
 _MOST_BARS = 16  # whose names still fit under one panel
@@ -30,7 +30,7 @@ def draw_bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None
         for mask, tint, label in ((true, COLOURS[0], " true cluster"), (~true, GREY, " other item")):
             if heights[mask].any():
                 axes.bar(x[mask], heights[mask], color=tint, label=label)
-        axes.set_xticks(x, [plain(item_name(board, place), 32) for place in places], rotation=45, ha="right")
+        axes.set_xticks(x, shortened([item_name(board, place) for place in places], 32), rotation=45, ha="right")
         axes.set_xlim(-0.7, len(x) - 0.3)
     if (cut := old > kept).any():
         after.bar(

@@ -10,18 +10,26 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from ..support.arrays import Floats
 from ..support.words import bracket
-from ..tournament.result import BreakSummary, Result, RoundRow, RoundSummary
+from ..tournament.result import BreakSummary, Result, RoundRow, RoundSummary, Solution
 from ..tournament.solve import curve
 from ..tournament.summary import grouped, shown
-from .style import COLOURS, GREY, MARKERS, PLAIN_NUMBERS, canvas, colour, short, styled
+from .style import COLOURS, GREY, MARKERS, PLAIN_NUMBERS, apart, canvas, colour, short, shorts, styled
 
 Summary = BreakSummary | RoundSummary
+_STUB = 0.02  # of the axis: a line past its last known budget, long enough to be seen
+BAND = "10th to 90th percentile of the trials"
 
 
-def headline(result: Result) -> list[Summary]:
-    """One figure for each pairing: the breaking budget at the largest `keep`, or survivors at the largest budget."""
-    breaks = [s for s in result.break_summary if s.keep == result.settings[s.setting].keep[0]]
+def headline(result: Result, rank: int = 0) -> list[Summary]:
+    """One figure for each pairing: the breaking budget at the largest `keep`, or survivors at the largest budget.
+
+    With `rank`, it is the budget at a smaller `keep`, so many places down the setting's list.
+    """
+    breaks = [s for s in result.break_summary if s.keep in result.settings[s.setting].keep[rank : rank + 1]]
+    if rank:
+        return [*breaks]
     return [*breaks, *(s for s in result.round_summary if s.budget in (result.settings[s.setting].budgets or [])[-1:])]
 
 
@@ -40,9 +48,11 @@ def ranked(summaries: list[Summary]) -> list[Summary]:
     return sorted(worst(summaries), key=lambda s: (s.setting, -value_of(s)))
 
 
-def measure_of(summary: Summary) -> str:
-    if isinstance(summary, RoundSummary):
-        return f"mean survivors at a budget of {summary.budget:,}"
+def measure_of(*summaries: Summary) -> str:
+    if budgets := {summary.budget for summary in summaries if isinstance(summary, RoundSummary)}:
+        return (
+            f"mean survivors at {f'a budget of {min(budgets):,}' if len(budgets) == 1 else 'the largest budget played'}"
+        )
     return "breaking budget (points)"
 
 
@@ -68,8 +78,8 @@ def panels(names: list[str], extra_height: float = 0.0) -> tuple[Figure, list[Ax
     grid = list(figure.subplots(rows, columns, squeeze=False, sharey=True).flat)
     for axes in grid[len(names) :]:
         axes.remove()
-    for axes, name in zip(grid, names):
-        axes.set_title(short(name, 96 // columns), fontsize=9)
+    for axes, name in zip(grid, shorts(names, 96 // columns)):
+        axes.set_title(name, fontsize=9)
     return figure, grid[: len(names)]
 
 
@@ -97,10 +107,10 @@ def leaderboard(summaries: list[Summary]) -> Figure:
     if limit is not None:
         handles.append(axes.axvline(limit, color=GREY, linewidth=3, alpha=0.5, zorder=0, label=f"limit: {limit:,}"))
     if rows[0].trials > 1:
-        handles.append(Line2D([], [], color=COLOURS[0], alpha=0.3, linewidth=6, label="10th to 90th percentile"))
-    axes.set_yticks(range(len(rows)), [short(s.defender, 40) for s in rows])
+        handles.append(Line2D([], [], color=COLOURS[0], alpha=0.3, linewidth=6, label=BAND))
+    axes.set_yticks(range(len(rows)), shorts([s.defender for s in rows], 40))
     axes.set(xlim=(0, edge), ylim=(-0.7, len(rows) - 0.3), xlabel=measure_of(rows[0]))
-    axes.xaxis.set_major_formatter(PLAIN_NUMBERS)
+    axes.xaxis.set(major_locator=MaxNLocator(integer=True), major_formatter=PLAIN_NUMBERS)
     legend(figure, (s.exact for s in rows), handles, line=False)
     return figure
 
@@ -111,22 +121,34 @@ def survivors(result: Result, index: int, rounds: list[RoundRow]) -> Figure:
     by_defender = grouped(rounds, lambda row: row.defender)
     figure, grid = panels(list(by_defender), 0.3 * (len(setting.adversaries) // 4))
     edge = max(*(row.budget for row in rounds), setting.limits[0 if setting.budgets else -1], 1) * 1.08
-    floor = min(setting.keep[-1] - 1, *(row.survivors for row in rounds))
+    solved = [solution for solution in result.solutions if solution.setting == index]
+    floor = min(setting.keep[-1] - 1, *(row.survivors for row in rounds), *(np.min(s.survivors) for s in solved))
+    # A search for some values of L says nothing exact about the others.
+    is_whole = setting.budgets is not None or len(setting.keep) == setting.clusters
     handles: dict[str, Any] = {}
     exact = []
     for axes, rows in zip(grid, by_defender.values()):
         steps = [setting.keep[0], *(keep - 1 for keep in setting.keep)]
-        corners = [0, *setting.limits, max(edge, setting.limits[-1])]
+        corners = [0, *setting.limits, max(edge if setting.keep[-1] == 1 else 0, setting.limits[-1])]
         grey: Any = {"color": GREY, "alpha": 0.35, "linewidth": 6, "label": "limit (top-K, no spread)"}
         (handles["\0"],) = axes.step(corners, [*steps, steps[-1]], where="post", **grey)
         for adversary, played in grouped(rows, lambda row: row.adversary).items():
-            i, budgets = list(setting.adversaries).index(adversary), sorted({row.budget for row in played})
-            means = curve(played, budgets, setting.clusters)
-            exact.append(all(row.exact for row in played))
+            i = list(setting.adversaries).index(adversary)
+            budgets, means = _damage(played, solved, setting.clusters)
+            exact.append(is_whole and all(row.exact for row in played))
             look: Any = {"color": colour(i), "marker": MARKERS[i % 5], "markersize": 5}
             line: Any = {"linestyle": "-"} if exact[-1] else {"linestyle": "--", "markerfacecolor": "white"}
+            end = edge if is_whole else budgets[-1] + _STUB * edge
             marked = slice(0, -1, len(budgets) // 20 + 1)
-            axes.step([*budgets, edge], [*means, means[-1]], where="post", markevery=marked, **line, **look)
+            axes.step(
+                [*budgets, end],
+                [*means, means[-1]],
+                where="post",
+                markevery=marked,
+                transform=apart(axes, i, len(setting.adversaries)),
+                **line,
+                **look,
+            )
             handles[adversary] = Line2D([], [], linestyle="", label=short(adversary, 24), **look)
         axes.set(xlim=(-0.02 * edge, edge), ylim=(floor - 0.2, setting.clusters + 0.2))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -136,6 +158,19 @@ def survivors(result: Result, index: int, rounds: list[RoundRow]) -> Figure:
     figure.supylabel("mean clusters surviving" if result.trials > 1 else "clusters surviving", fontsize=9)
     legend(figure, exact, list(handles.values()), line=True)
     return figure
+
+
+def _damage(played: list[RoundRow], solved: list[Solution], clusters: int) -> tuple[list[int], Floats]:
+    """One pairing's fewest survivors at each budget, from its search and from the rounds played for the solution."""
+    defender, adversary = played[0].defender, played[0].adversary
+    probes = {
+        s.budget: s.survivors[s.defenders.index(defender)][s.adversaries.index(adversary)]
+        for s in solved
+        if defender in s.defenders and adversary in s.adversaries
+    }
+    budgets = sorted({row.budget for row in played} | probes.keys())
+    means = np.minimum(curve(played, budgets, clusters), [probes.get(budget, clusters) for budget in budgets])
+    return budgets, np.minimum.accumulate(means)
 
 
 def shade(axes: Axes, cells: dict[tuple[int, int], Summary], shape: tuple[int, int], top: float) -> Any:
@@ -163,8 +198,8 @@ def heat_map(summaries: list[Summary]) -> Figure:
     axes = figure.subplots()
     cells = {(defenders.index(s.defender), adversaries.index(s.adversary)): s for s in summaries}
     image = shade(axes, cells, (len(defenders), len(adversaries)), scale_top(summaries))
-    axes.set_yticks(range(len(defenders)), [short(name) for name in defenders])
-    axes.set_xticks(range(len(adversaries)), [short(name, 20) for name in adversaries], rotation=30, ha="right")
+    axes.set_yticks(range(len(defenders)), shorts(defenders))
+    axes.set_xticks(range(len(adversaries)), shorts(adversaries, 20), rotation=30, ha="right")
     axes.set_title(measure_of(summaries[0]), fontsize=9)
     figure.colorbar(image, format=PLAIN_NUMBERS)
     return figure

@@ -1,6 +1,8 @@
 """Writing the report: one page that works offline, its figures, and its summary as LaTeX."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +19,11 @@ from .commands import Replayer
 from .dominance import dominance
 from .gallery import Gallery
 from .latex import latex
-from .sweeps import sweep
+from .sweeps import against_keep, sweep
 from .text_table import MOST_ROWS, TextTable
 
-_MOST_BOARDS = 8  # that get charts, at five each
+_MOST_BOARDS = 8  # boards and list sizes that get charts
+_MOST_KEEPS = 5  # values of L that get charts of their own; one more chart shows them all
 _MOST_NOTES = 50
 
 
@@ -28,8 +31,7 @@ def write_report(result: Result, folder: Path, fresh: bool = True) -> Path:
     """It is `fresh` unless it is drawn again from stored results."""
     gallery, unranked = Gallery(folder), summary.unranked(result)
     figures = [s for s in charts.headline(result) if (s.setting, s.defender) not in unranked]
-    boards = summary.grouped(range(len(result.settings)), lambda index: result.settings[index].board)
-    sections = _charts(result, figures, list(boards.values()), gallery)
+    sections, more_boards = _charts(result, gallery)
     best = charts.ranked(figures)
     leaders = [
         result_tables.break_table(result, [s for s in best if isinstance(s, BreakSummary)]),
@@ -47,7 +49,7 @@ def write_report(result: Result, folder: Path, fresh: bool = True) -> Path:
         warnings=[*result_tables.cautions(result, 100), *gallery.advice()],
         notes=list(dict.fromkeys(f"{s.board}: {note}" for s in result.settings for note in s.notes))[:_MOST_NOTES],
         game=_game_table(result),
-        more_boards=len(boards) - _MOST_BOARDS,
+        more_boards=more_boards,
         breaks=breaks,
         more_breaks=more_breaks,
     )
@@ -57,39 +59,73 @@ def write_report(result: Result, folder: Path, fresh: bool = True) -> Path:
     return folder / "report.html"
 
 
-def _charts(
-    result: Result, figures: list[charts.Summary], boards: list[list[int]], gallery: Gallery
-) -> dict[str, list[dict[str, str]]]:
-    """For each board, the charts that have something to show."""
-    by_setting = summary.grouped(figures, lambda s: s.setting)
-    rounds = summary.grouped(result.rounds, lambda row: row.setting)
-    solutions = summary.grouped(result.solutions, lambda solution: solution.setting)
-    sections: dict[str, list[dict[str, str]]] = {
-        name: [] for name in ("leaderboard", "survivors", "heat", "sweep", "dominance")
-    }
-    for number, indices in enumerate(boards[:_MOST_BOARDS], 1):
-        first = next((index for index in indices if by_setting[index]), None)
-        if first is None:
-            continue
-        own, place, tag = by_setting[first], summary.place_of(result, first), f"-{number}" if len(boards) > 1 else ""
-        sections["leaderboard"].append(gallery.add_figure(f"leaderboard{tag}", charts.leaderboard(own), place))
-        if not {"target", "promote"} & result.settings[first].rules.keys():  # those count no survivors
-            played = [row for row in rounds[first] if row.defender in {s.defender for s in own}]
-            sections["survivors"].append(
-                gallery.add_figure(f"survivors{tag}", charts.survivors(result, first, played), place)
-            )
-        if len(own) > 1:
-            sections["heat"].append(gallery.add_figure(f"heat-map{tag}", charts.heat_map(own), place))
-        varied = [result.settings[index].varied for index in indices]
-        if keys := [key for key in varied[0] if any(other[key] != varied[0][key] for other in varied)]:
-            caption = [result.settings[first].board] if len(boards) > 1 else []
-            caption += [f"Each cell is the worst over {', '.join(keys[2:])}."] if len(keys) > 2 else []
-            drawn = sweep(result, [s for index in indices for s in by_setting[index]], keys)
-            sections["sweep"].append(gallery.add_figure(f"sweep{tag}", drawn, " ".join(caption)))
-        if games := [s for s in solutions[first] if _has_rivals(s)]:
+class _Charts:
+    """The charts that have something to show, by section. Each caption says which setting and which L it is for."""
+
+    def __init__(self, result: Result, gallery: Gallery) -> None:
+        self.result, self.gallery, self.unranked = result, gallery, summary.unranked(result)
+        self.sections: dict[str, list[dict[str, str]]] = {
+            name: [] for name in ("leaderboard", "keeps", "survivors", "heat", "sweep", "dominance")
+        }
+        ranks = range(min(max(len(setting.keep) for setting in result.settings), _MOST_KEEPS))
+        self.by_rank = [
+            summary.grouped(self._ranked(charts.headline(result, rank)), lambda s: s.setting) for rank in ranks
+        ]
+
+    def _ranked(self, summaries: Iterable[Any]) -> list[Any]:
+        return [s for s in summaries if (s.setting, s.defender) not in self.unranked]
+
+    def _add(self, section: str, name: str, figure: Any, *caption: str) -> None:
+        self.sections[section].append(self.gallery.add_figure(name, figure, ", ".join(filter(None, caption))))
+
+    def _keep(self, own: list[charts.Summary], rank: int) -> tuple[str, str]:
+        """The ending of a file's name, and a caption."""
+        if not isinstance(own[0], BreakSummary) or len(self.by_rank) == 1:
+            return "", ""
+        return f"-keep-{own[0].keep}" * bool(rank), f"to leave fewer than L = {own[0].keep} clusters"
+
+    def of_setting(self, index: int, tag: str) -> None:
+        result, place = self.result, summary.place_of(self.result, index)
+        for rank, own in ((rank, figures[index]) for rank, figures in enumerate(self.by_rank) if figures[index]):
+            ending, keep = self._keep(own, rank)
+            self._add("leaderboard", f"leaderboard{tag}{ending}", charts.leaderboard(own), place, keep)
+            if len(own) > 1 and (not rank or len(result.settings[index].adversaries) > 1):
+                self._add("heat", f"heat-map{tag}{ending}", charts.heat_map(own), place, keep)
+        breaks = self._ranked(s for s in result.break_summary if s.setting == index)
+        if len({s.keep for s in breaks}) > 1:
+            self._add("keeps", f"budget-by-keep{tag}", against_keep(breaks), place)
+        if not {"target", "promote"} & result.settings[index].rules.keys():  # those count no survivors
+            played = self._ranked(row for row in result.rounds if row.setting == index)
+            self._add("survivors", f"survivors{tag}", charts.survivors(result, index, played), place)
+        if games := [s for s in result.solutions if s.setting == index and _has_rivals(s)]:
             telling = max(games, key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance))
-            sections["dominance"].append(gallery.add_figure(f"dominance{tag}", dominance(telling), place))
-    return sections
+            self._add("dominance", f"dominance{tag}", dominance(telling), place)
+
+    def of_sweep(self, indices: list[int], tag: str) -> None:
+        varied = [self.result.settings[index].varied for index in indices]
+        keys = [key for key in varied[0] if any(other[key] != varied[0][key] for other in varied)]
+        board = self.result.settings[indices[0]].board if tag else ""
+        worst = f"each cell is the worst over {', '.join(keys[2:])}" if len(keys) > 2 else ""
+        for rank, figures in enumerate(self.by_rank if keys else ()):
+            if own := [s for index in indices for s in figures[index]]:
+                ending, keep = self._keep(own, rank)
+                self._add("sweep", f"sweep{tag}{ending}", sweep(self.result, own, keys), board, keep, worst)
+
+
+def _charts(result: Result, gallery: Gallery) -> tuple[dict[str, list[dict[str, str]]], int]:
+    """The sections, and how many boards and list sizes got no charts. Each gets those of its first ranked setting."""
+    drawn, settings = _Charts(result, gallery), result.settings
+    ranked = [index for index in range(len(settings)) if drawn.by_rank[0][index]]
+    firsts = [
+        own[0]
+        for own in summary.grouped(ranked, lambda i: (settings[i].board, settings[i].rules["list_size"])).values()
+    ]
+    for number, index in enumerate(firsts[:_MOST_BOARDS], 1):
+        drawn.of_setting(index, f"-{number}" if len(firsts) > 1 else "")
+    boards = list(summary.grouped(range(len(settings)), lambda index: settings[index].board).values())
+    for number, indices in enumerate(boards[:_MOST_BOARDS], 1):
+        drawn.of_sweep(indices, f"-{number}" if len(boards) > 1 else "")
+    return drawn.sections, len(firsts) - _MOST_BOARDS
 
 
 def _has_rivals(solution: Solution) -> bool:

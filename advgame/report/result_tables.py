@@ -5,13 +5,15 @@ from collections import Counter
 
 from ..support.words import bracket, figure, plain
 from ..tournament.result import BreakSummary, Group, Result, RoundSummary
-from ..tournament.summary import place_of, shown
+from ..tournament.summary import place_of, shown, unranked
 from .text_table import MOST_ROWS, TextTable
 
 
 def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> TextTable:
+    apart = unranked(result)
     rows = [
         {"setting": place_of(result, s.setting), "defender": s.defender, "adversary": s.adversary, **own}
+        | {"note": "not ranked" * ((s.setting, s.defender) in apart)}
         for s, own in zip(summaries, cells)
     ]
     header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]

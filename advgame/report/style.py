@@ -4,15 +4,17 @@ import io
 import textwrap
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
+from matplotlib.transforms import ScaledTranslation, Transform
 
-from ..support.words import plain
+from ..support.words import plain, shortened
 from .fonts import lend_fonts
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -59,6 +61,18 @@ def short(name: object, width: int = 30) -> str:
     if any(unicodedata.east_asian_width(letter) in "WF" for letter in text):
         width = width * 3 // 5
     return "\n".join(textwrap.wrap(plain(text, 3 * width - 12), width))
+
+
+def shorts(names: Sequence[str], width: int = 30) -> list[str]:
+    """As `short`, for names that stand side by side and so must still differ."""
+    is_wide = any(unicodedata.east_asian_width(letter) in "WF" for name in names for letter in name)
+    return [short(name, width) for name in shortened(names, 3 * (width * 3 // 5 if is_wide else width) - 12)]
+
+
+def apart(axes: Axes, i: int, lines: int) -> Transform:
+    """Draws the i-th of several lines slightly up or down, so that lines which coincide can all be seen."""
+    points = (i - (lines - 1) / 2) * min(2.5, 12 / lines)
+    return axes.transData + ScaledTranslation(0, points / 72, axes.figure.dpi_scale_trans)
 
 
 def colour(i: int) -> str:

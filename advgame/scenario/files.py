@@ -28,7 +28,8 @@ def open_table(data: Data, folder: Path, *also_named: str) -> tuple[Reader, str]
     if data.decimal not in (None, ".", ","):
         raise InputError('decimal must be "." or ","')
     where, columns = conditions(data.where), data.columns.split(",") if isinstance(data.columns, str) else data.columns
-    named = [data.label, data.count, data.item, *(columns or ()), *(own.column for own in where), *also_named]
+    items = data.item.split(",") if data.item and "," in data.item else ()
+    named = [data.label, data.count, data.item, *items, *(columns or ()), *(own.column for own in where), *also_named]
     excluded = data.exclude if isinstance(data.exclude, list) else [data.exclude]
     choices = Choices(
         named=tuple(name for name in named if name),

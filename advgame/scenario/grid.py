@@ -1,11 +1,11 @@
 """A scenario, unrolled: every board and every combination of swept values is one setting."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -48,7 +48,14 @@ class Setting:
     probes: tuple[int, ...]  # after a search, the budgets at which every pairing is played, to compare them
 
 
-def settings_of(scenario: Scenario, folder: Path, registry: Registry) -> list[Setting]:
+class Entrants(NamedTuple):
+    """Strategies that play beside a scenario's own, and stand after them."""
+
+    defenders: Sequence[Spec] = ()
+    adversaries: Sequence[Spec] = ()
+
+
+def settings_of(scenario: Scenario, folder: Path, registry: Registry, entrants: Entrants) -> list[Setting]:
     """Every setting, checked: each defender can meet each adversary, or this raises the reason."""
     whole("seed", scenario.seed)
     whole("trials", scenario.trials, 1, limits.MATCHES)
@@ -68,7 +75,7 @@ def settings_of(scenario: Scenario, folder: Path, registry: Registry) -> list[Se
                 with located("sweep"):
                     own = convert(msgspec.structs.asdict(data) | changes, Data) if changes else data
                 sources[repr(changes)] = source_of(own, folder, scenario.seed, registry)
-            settings.append(_setting(scenario, name, varied, sources[repr(changes)], registry))
+            settings.append(_setting(scenario, name, varied, sources[repr(changes)], registry, entrants))
     matches = sum(len(s.defenders) * len(s.adversaries) for s in settings) * scenario.trials
     limits.require(matches, limits.MATCHES, "matches", "use fewer trials or values")
     return settings
@@ -97,7 +104,9 @@ def _part(varied: dict[str, Any], section: str) -> dict[str, Any]:
     return {key.partition(".")[2]: value for key, value in varied.items() if key.startswith(f"{section}.")}
 
 
-def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry) -> Setting:
+def _setting(
+    scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry, entrants: Entrants
+) -> Setting:
     board = source.board(0)
     with located("rules"):
         table = convert(msgspec.structs.asdict(scenario.rules) | _part(varied, "rules"), RulesTable)
@@ -110,11 +119,10 @@ def _setting(scenario: Scenario, name: str, varied: dict[str, Any], source: Sour
             if not budgets:
                 raise InputError("budgets is empty; list some, or leave it out to search")
     entries = scenario.defenders or [{"use": use} for use in (("top-k",) if board.flat else _SPREAD_DEFENDERS)]
-    defenders = _players("defenders", entries, varied, registry, board.clusters)
-    exact = board.flat and all(label_of(built) == "top-k" for _, built in defenders)
-    adversaries = _players(
-        "adversaries", scenario.adversaries or [{"use": "histogram-cut" if exact else "auto"}], varied, registry, 0
-    )
+    defenders = _players("defenders", [*entries, *entrants.defenders], varied, registry, board.clusters)
+    exact = board.flat and all(label_of(built) == "top-k" for _, built in defenders[: len(entries)])
+    attackers = scenario.adversaries or [{"use": "histogram-cut" if exact else "auto"}]
+    adversaries = _players("adversaries", [*attackers, *entrants.adversaries], varied, registry, 0)
     keep = board.clusters if table.keep is None and budgets and board.clusters > limits.KEEPS else table.keep
     # A strategy's `check` concerns itself and the board, so each need meet only one opponent.
     pairings = [*product(defenders, adversaries[:1]), *product(defenders[:1], adversaries[1:])]

@@ -1,5 +1,7 @@
 """What a move does to a list of items, by name."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct
 
@@ -9,9 +11,10 @@ from ..game.move import Move, apply
 from ..game.round import Round
 from ..support.arrays import Floats, find_rows, merge_rows
 from ..support.selection import largest
-from ..support.words import listing, plain
+from ..support.words import isolated, joined, listing, shortened
 
 _MOST = 20  # names or transfers, the largest first; the witness holds them all
+_WORDED = 4  # transfers in a sentence
 _MOST_MERGED = 10_000  # entries; a longer move is the exact game's, which repeats no pair
 
 
@@ -30,20 +33,30 @@ class Shuffle(Struct, frozen=True):
     on_tie: bool  # an item off the list ends level with one on it, so the tie rule decides
 
     def __str__(self) -> str:
-        parts = [f"Off the list: {listing(self.leaves) or 'nobody'}.", f"Onto it: {listing(self.enters) or 'nobody'}."]
+        names = shortened([*self.leaves, *self.enters], 60)
+        leaves, enters = listing(names[: len(self.leaves)]), listing(names[len(self.leaves) :])
+        parts = [f"Off the list: {leaves or 'nobody'}.", f"Onto it: {enters or 'nobody'}."]
         if self.transfers:
-            parts.append(f"The move: {listing([_worded(transfer) for transfer in self.transfers], 4)}.")
+            parts.append(f"The move: {moves_in_words(self.transfers)}.")
         parts.append("It rests on a tie." if self.on_tie else "It rests on no tie.")
         return " ".join(parts)
 
 
-def _worded(transfer: Transfer) -> str:
-    source, destination = (name and plain(name, 24) for name in (transfer.source, transfer.destination))
-    if source is None:
-        return f"{transfer.count:,} added to {destination}"
-    if destination is None:
-        return f"{transfer.count:,} removed from {source}"
-    return f"{transfer.count:,} from {source} to {destination}"
+def moves_in_words(transfers: Sequence[Transfer]) -> str:
+    """The largest few."""
+    names = list(
+        dict.fromkeys(name for own in transfers[:_WORDED] for name in (own.source, own.destination) if name is not None)
+    )
+    cut = dict(zip(names, map(isolated, shortened(names, 60))))
+
+    def worded(transfer: Transfer) -> str:
+        if transfer.source is None:
+            return f"{transfer.count:,} added to {cut[str(transfer.destination)]}"
+        if transfer.destination is None:
+            return f"{transfer.count:,} removed from {cut[transfer.source]}"
+        return f"{transfer.count:,} from {cut[transfer.source]} to {cut[transfer.destination]}"
+
+    return joined([worded(transfer) for transfer in transfers[:_WORDED]], len(transfers) - _WORDED)
 
 
 def shuffle_of(game: Game, played: Round) -> Shuffle | None:

@@ -52,9 +52,10 @@ def isolated(name: object, width: int = 10_000) -> str:
 def shortened(names: Sequence[str], width: int) -> list[str]:
     """The names, cut to the width. Those that would then read alike keep the place where they differ."""
     whole = [plain(name) for name in names]
-    cut = [plain(name, width) for name in whole]
+    alike = [plain(name, width) for name in whole]
+    cut = list(alike)
     for i, name in enumerate(whole):
-        twins = [other for other in whole if other != name and plain(other, width) == plain(name, width)]
+        twins = [other for other, own in zip(whole, alike) if other != name and own == alike[i]]
         if twins:
             start = max(len(os.path.commonprefix([name, other])) for other in twins)
             start = max(start - width // 6, width // 3)

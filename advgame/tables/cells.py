@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ from .header import SAMPLE_LINES
 from .layout import COMMENT, Layout
 from .numbers import looks_numeric
 from .table import Table, distinct, too_wide
+
+_QUOTED = re.compile(r'"[^"]*"')  # a mark inside a quoted name separates nothing
 
 
 def read_table(path: Path, choices: Choices) -> Table:
@@ -94,8 +97,6 @@ def _arff(content: bytes) -> Table:
 
 
 def _text(content: bytes, choices: Choices) -> Table:
-    import clevercsv
-
     limits.require(content.count(b"\n"), limits.ROWS + SAMPLE_LINES, "rows", "use a sample")
     text = decode(content).lstrip("\ufeff")
     if "\0" in text[:65536]:
@@ -110,12 +111,11 @@ def _text(content: bytes, choices: Choices) -> Table:
     else:
         # Commas and spaces also stand inside numbers and names, so they count only where no other mark
         # runs through the table.
-        sample = [line[:2000] for line in lines]
+        sample = [_QUOTED.sub(_without_marks, line[:2000]) for line in lines]
         marks = [mark for mark in "\t;|" if sum(mark in line for line in sample) >= 0.7 * len(sample)]
         if not marks and any("," in line for line in sample):
             marks = [","]
-        found = clevercsv.Detector().detect("\n".join(sample[-20:]), delimiters=marks) if len(marks) > 1 else None
-        separator = (found and found.delimiter) or (marks[0] if marks else _spaced(lines))
+        separator = max(marks, key=partial(_regularity, sample)) if marks else _spaced(sample)
     spaced = separator == " "
     rows = csv.reader((line.strip() if spaced else line for line in top), delimiter=separator, skipinitialspace=True)
     width = max(map(len, rows))
@@ -139,6 +139,16 @@ def _text(content: bytes, choices: Choices) -> Table:
             raise InputError(f"row {int(quote[1]) + 1}: a quotation mark is never closed; close or remove it") from None
         raise
     return Layout(grid.fillna(""), separator, choices).table()
+
+
+def _without_marks(cell: re.Match[str]) -> str:
+    return "0" if looks_numeric(cell[0][1:-1]) else "x"
+
+
+def _regularity(lines: list[str], mark: str) -> tuple[int, int]:
+    """How many lines have this mark's commonest number, and that number."""
+    number, times = Counter(line.count(mark) for line in lines).most_common(1)[0]
+    return times, number
 
 
 def _spaced(lines: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from ..support.words import count, plain
 from .choices import Choices
 from .identifiers import CALENDAR, IDENTIFIER, exclusion_reason
 from .items import Items, read_items
+from .names import matching, name_codes, require_present
 from .numbers import Numbers, as_text
 from .points import Points, read_points
-from .rows import Rows, matching, require_present
+from .rows import Rows
+from .subtotals import among_contests
 from .table import Table, loose
 
 
@@ -46,15 +49,29 @@ class Reader:
             raise unknown("column", name, self.frame.columns)
         return matches[0]
 
+    def _item_named(self, name: str, keeping: Sequence[str] = ()) -> str:
+        """The column of that name; or else, for A,B, a new one that joins those."""
+        if "," not in name or any(loose(own) == loose(name) for own in self.frame):
+            return self.column(name)
+        parts = [self.column(part.strip()) for part in name.split(",") if part.strip()]
+        cells = [as_text(self.frame[part]) for part in parts]
+        joined = reduce(
+            lambda left, right: (left + " – " + right).mask((left == "") | (right == ""), left + right), cells
+        )
+        others = self.frame.drop(columns=[part for part in parts if part not in keeping])
+        self.frame = others.assign(**{",".join(parts): joined})
+        self.table = replace(self.table, frame=self.frame)
+        return ",".join(parts)
+
     def _chosen_rows(self) -> Bools:
         """Values of one column are alternatives, and different columns must all agree."""
-        chosen = ~self.choices.drop_rows.among(self.frame.index)
+        chosen, exact = ~self.choices.drop_rows.among(self.frame.index), self.choices.exact_labels
         for name in dict.fromkeys(self.column(condition.column) for condition in self.choices.where):
             cells, own = as_text(self.frame[name]), [c for c in self.choices.where if self.column(c.column) == name]
-            require_present(f"value of {name!r}", cells, [condition.value for condition in own])
+            require_present(f"value of {name!r}", cells, [condition.value for condition in own], exact)
             if wanted := [condition.value for condition in own if condition.wanted]:
-                chosen &= matching(cells, wanted)
-            chosen &= ~matching(cells, [condition.value for condition in own if not condition.wanted])
+                chosen &= matching(cells, wanted, exact)
+            chosen &= ~matching(cells, [condition.value for condition in own if not condition.wanted], exact)
         if not chosen.any():
             raise InputError("no row is left by those choices of rows; loosen them")
         if not chosen.all():
@@ -76,7 +93,8 @@ class Reader:
     def read(
         self, columns: Sequence[str] | None, label: str | None, tally: str | None, item: str | None
     ) -> Items | Points:
-        label, tally, item = (name and self.column(name) for name in (label, tally, item))
+        label, tally = (name and self.column(name) for name in (label, tally))
+        item = item and self._item_named(item)
         if item:
             if label or columns:
                 raise InputError(
@@ -105,13 +123,19 @@ class Reader:
         """Each contest's name, items and notes."""
         keys, tally = [self.column(name) for name in by], tally and self.column(tally)
         rest = [name for name in self.frame if name not in (tally, *keys, *self.aside)]
-        item = self.column(item) if item else self._item_column(self.roles(rest), tally)
+        item = self._item_named(item, keys) if item else self._item_column(self.roles(rest), tally)
         rows, values = self._counted(tally, item)
-        groups = self.frame[keys].apply(as_text)[rows.kept].groupby(keys, sort=False).indices
+        if item:
+            rows.drop((as_text(self.frame[item]) == "").to_numpy(dtype=bool), "with no item name")
+        named = [name_codes(self.frame[key], self.choices.exact_labels, self.notes) for key in keys]
+        contest = pd.MultiIndex.from_arrays([codes for codes, _ in named]).factorize()[0]
+        if tally and item:
+            items = name_codes(self.frame[item], self.choices.exact_labels, [])[0]
+            rows.settle(among_contests(values[rows.kept], items[rows.kept], contest[rows.kept]), None)
         positions = np.flatnonzero(rows.kept)
-        for key, own in groups.items():
-            part = Rows(_part(self.table, positions[own]), self.choices, [])
-            name = ", ".join(key) if isinstance(key, tuple) else str(key)
+        for own in pd.Series(positions).groupby(contest[positions], sort=False).indices.values():
+            part = Rows(_part(self.table, positions[own]), self.choices, [], routine=[])
+            name = ", ".join(spellings[codes[positions[own[0]]]] for codes, spellings in named)
             yield name, read_items(part, item, tally, values[positions[own]]), part.notes
 
     def _item_column(self, roles: Roles, tally: str | None) -> str | None:
@@ -141,7 +165,9 @@ class Reader:
         if self.choices.exclude and names is None:
             raise InputError("exclude names an item or a label, and no column holds those; use --where or --drop-rows")
         if self.choices.exclude:
-            require_present(f"value of {names!r}", as_text(self.frame[names]), self.choices.exclude)
+            require_present(
+                f"value of {names!r}", as_text(self.frame[names]), self.choices.exclude, self.choices.exact_labels
+            )
         rows = Rows(self.table, self.choices, self.notes)
         values = self._count_values(tally, names) if tally else np.ones(len(self.frame))
         rows.drop(np.isnan(values), "with no count")
@@ -151,7 +177,7 @@ class Reader:
         if not self.choices.exclude:
             return self.numbers.read(tally, whole=True)
         # An excluded row, such as a turnout in per cent, need not hold a count.
-        excluded = matching(as_text(self.frame[names]), self.choices.exclude)
+        excluded = matching(as_text(self.frame[names]), self.choices.exclude, self.choices.exact_labels)
         rest = _part(self.table, ~excluded)
         values = pd.to_numeric(self.frame[tally], errors="coerce").to_numpy(dtype=np.float64, na_value=0.0, copy=True)
         values[~excluded] = Numbers(rest.frame, rest.stored, rest.separator, self.choices.decimal).read(

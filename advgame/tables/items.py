@@ -5,15 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..support.arrays import Floats, Ints, as_counts
+from ..support.arrays import Bools, Floats, Ints, as_counts
 from ..support.words import count, listing, pasteable, quote
-from .numbers import as_text
-from .rows import Rows, name_codes
+from .names import name_codes
+from .numbers import as_text, looks_numeric
+from .rows import Rows
+from .subtotals import within_groups
 from .table import row_list
 from .totals import among_counts
 
 TOTALS = ("total", "totals", "sum", "grand total", "total votes", "all")  # sure even above two rows
 _OWN_ITEMS = 0.7  # of a contest's items stand in no other; the rest are write-ins, blanks and the like
+_FEW_REPEATED = 1 / 3  # of the items; with more, the file has a row for each item and place
 _LOOKED_AT = 100_000  # rows, for contests and repeats
 
 
@@ -28,7 +31,7 @@ def read_items(rows: Rows, item: str | None, tally: str | None, values: Floats) 
     frame, notes = rows.table.frame, rows.notes
     if item is None:
         rows.settle(among_counts(values[rows.kept], np.arange(rows.kept.sum()), rows.apart()), None)
-        notes.append(f"each row is an item, counted by {tally!r}")
+        rows.routine.append(f"each row is an item, counted by {tally!r}")
         return Items(as_counts("counts", values[rows.kept]), [f"row {row}" for row in frame.index[rows.kept]])
     cells = as_text(frame[item])
     rows.drop((cells == "").to_numpy(dtype=bool), "with no item name")
@@ -36,7 +39,9 @@ def read_items(rows: Rows, item: str | None, tally: str | None, values: Floats) 
         named_total = cells.str.lower().str.rstrip(":").isin(TOTALS).to_numpy(dtype=bool) & rows.kept
         is_total = named_total & (values == values[rows.kept & ~named_total].sum())
         rows.drop_guessed(is_total, "with the total of the others")
-        rows.settle(among_counts(values[rows.kept], pd.factorize(cells[rows.kept])[0], rows.apart()), cells)
+        items = name_codes(cells, rows.choices.exact_labels, [])[0]
+        if not _settle_subtotals(rows, item, tally, values, items, named_total):
+            rows.settle(among_counts(values[rows.kept], pd.factorize(items[rows.kept])[0], rows.apart()), cells)
     rows.exclude(cells)
     if tally:
         for row in frame.index[named_total & ~is_total & rows.kept][:1]:
@@ -47,15 +52,35 @@ def read_items(rows: Rows, item: str | None, tally: str | None, values: Floats) 
     codes, names = name_codes(frame[item][rows.kept], rows.choices.exact_labels, notes)
     counts = np.bincount(codes, as_counts("counts", values[rows.kept])).astype(np.int64)
     how = f"added up {tally!r}" if tally else "counted the rows"
-    notes.append(f"{how} for each {item!r}: {count(len(names), 'item')} from {count(len(codes), 'row')}")
+    rows.routine.append(f"{how} for each {item!r}: {count(len(names), 'item')} from {count(len(codes), 'row')}")
     sample = frame[rows.kept].iloc[:_LOOKED_AT]
-    notes.extend(_mixtures(sample, codes[:_LOOKED_AT], item, tally))
+    _note_mixtures(rows, sample, codes[:_LOOKED_AT], names, item, tally)
     return Items(counts, names)
 
 
-def _mixtures(frame: pd.DataFrame, items: Ints, item: str, tally: str | None) -> list[str]:
+def _settle_subtotals(rows: Rows, item: str, tally: str, values: Floats, items: Ints, named_total: Bools) -> bool:
+    """Leave out totals, the innermost first, or warn of them. Were there any?"""
+    frame, found = rows.table.frame, False
+    if len(np.unique(items[rows.kept])) == rows.kept.sum() and not named_total.any():
+        return False  # each item has one row, so there are no groups
+    others = [name for name in frame if name not in (item, tally)]
+    columns = [name_codes(frame[name], False, [])[0] for name in others if frame[name].nunique() > 1]
+    while True:
+        kept = rows.kept.copy()
+        suspect = within_groups(values[kept], items[kept], [codes[kept] for codes in columns], named_total[kept])
+        if suspect is None:
+            return found
+        rows.settle([suspect], as_text(frame[item]))
+        found = True
+        if np.array_equal(kept, rows.kept):
+            return True
+
+
+def _note_mixtures(
+    rows: Rows, frame: pd.DataFrame, items: Ints, names: list[str], item: str, tally: str | None
+) -> None:
     """What may have been put together wrongly: separate contests, and rows that repeat by accident."""
-    notes, summed_over = [], []
+    notes, summed_over = rows.notes, []
     number = len(np.unique(items))
     for name in frame.columns.difference([item, tally or item], sort=False):
         codes, values = pd.factorize(as_text(frame[name]))
@@ -78,8 +103,11 @@ def _mixtures(frame: pd.DataFrame, items: Ints, item: str, tally: str | None) ->
             )
         elif tally and homes.max() > 1:
             summed_over.append(name)
-    if summed_over:
-        notes.append(
+    repeated = np.flatnonzero(np.bincount(items) > 1)
+    if summed_over and len(repeated) <= _FEW_REPEATED * number:
+        notes.append(_namesakes(frame, items, [names[i] for i in repeated], item, summed_over))
+    elif summed_over:
+        rows.routine.append(
             f"an item's rows were added up over every {listing([quote(name) for name in summed_over])}; "
             "for one contest of several, give --where COLUMN=VALUE"
         )
@@ -91,4 +119,17 @@ def _mixtures(frame: pd.DataFrame, items: Ints, item: str, tally: str | None) ->
                 "and the counts "
                 "were added up; if that is an accident, give --drop-rows ROWS"
             )
-    return notes
+
+
+def _namesakes(frame: pd.DataFrame, items: Ints, names: list[str], item: str, others: list[str]) -> str:
+    """Where nearly every item has one row, two rows of one name may be two things."""
+
+    def merit(name: str) -> tuple[bool, int]:
+        cells = as_text(frame[name])
+        return not looks_numeric(cells.iloc[0]), len(set(zip(items.tolist(), cells)))
+
+    both = pasteable(f"{item},{max(others, key=merit)}")
+    return (
+        f"warning: the rows of {listing([quote(name) for name in names])} were added up, though nearly every other "
+        f"item has one row; if they are different things, give --item {both}"
+    )

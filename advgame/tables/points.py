@@ -8,8 +8,9 @@ import pandas as pd
 from ..support.arrays import Bools, Floats, Ints, as_counts
 from ..support.words import count, plain
 from .items import TOTALS
+from .names import name_codes
 from .numbers import as_text, is_missing, looks_numeric
-from .rows import Rows, name_codes
+from .rows import Rows
 from .totals import among_points
 
 _RARE = 0.05  # of the rows; a label such as NA that is commoner than this is a cluster's name
@@ -40,7 +41,8 @@ def read_points(rows: Rows, columns: dict[str, Floats], label: str | None, value
         rows.drop_guessed(last, "of totals")
     codes = pd.factorize(as_text(frame[label])[rows.kept])[0] if label else None
     complete = np.nan_to_num(points[rows.kept]) if with_gaps else points[rows.kept]
-    rows.settle(among_points(complete, codes, rows.apart() | _oddly_named(others[rows.kept])), None)
+    if columns:
+        rows.settle(among_points(complete, codes, rows.apart() | _oddly_named(others[rows.kept])), None)
     labels, names = _labels(rows, label, len(columns)) if label else (None, [])
     kept = rows.kept
     rows.notes.insert(

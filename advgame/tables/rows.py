@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..support.arrays import Bools, Ints
-from ..support.errors import InputError, quoted, unknown
+from ..support.arrays import Bools
+from ..support.errors import InputError
 from ..support.words import count, listing, pasteable, quote
 from .choices import Choices, spans_of
-from .numbers import as_text
+from .names import matching
 from .table import Table, row_list
 from .totals import Suspect
 
@@ -17,7 +17,10 @@ _MOST_FLAGS = 6  # of --exclude in one warning; more rows are given by number
 
 
 class Rows:
-    def __init__(self, table: Table, choices: Choices, notes: list[str]) -> None:
+    """`notes` hears of whatever is left out or doubted, and `routine` of how the rest was read."""
+
+    def __init__(self, table: Table, choices: Choices, notes: list[str], routine: list[str] | None = None) -> None:
+        self.routine = notes if routine is None else routine
         self.table, self.index, self.choices, self.notes = table, table.frame.index, choices, notes
         self.kept = np.ones(len(self.index), bool)
 
@@ -58,50 +61,18 @@ class Rows:
         if names is not None:
             own = names[rows].unique().tolist()
             which += f" ({listing([quote(name) for name in own])})"
-            if len(own) <= _MOST_FLAGS and not (names.isin(own).to_numpy(dtype=bool) & self.kept & ~rows).any():
+            if (
+                len(own) <= _MOST_FLAGS
+                and not (matching(names, own, self.choices.exact_labels) & self.kept & ~rows).any()
+            ):
                 flags = " ".join(f"--exclude {pasteable(name)}" for name in own)
         return f"warning: {which} may be {why}, but counts as data; if it is not, give {flags}"
 
     def _excluded(self, names: pd.Series | None) -> Bools:
-        return matching(names, self.choices.exclude) if names is not None else np.zeros(len(self.kept), bool)
+        if names is None or not self.choices.exclude:
+            return np.zeros(len(self.kept), bool)
+        return matching(names, self.choices.exclude, self.choices.exact_labels)
 
     def exclude(self, names: pd.Series) -> None:
         if self.choices.exclude:
             self.drop(self._excluded(names), "that were excluded")
-
-
-def matching(cells: pd.Series, values: Iterable[str]) -> Bools:
-    """The cells that hold any of the values: as spelt, or if none is, in another letter case or as the same number."""
-    found = np.zeros(len(cells), bool)
-    for value in values:
-        same = (cells == value.strip()).to_numpy(dtype=bool)
-        if not same.any():
-            same = (cells.str.lower().str.replace(r"\.0+$", "", regex=True) == value.strip().lower()).to_numpy(
-                dtype=bool
-            )
-        found |= same
-    return found
-
-
-def require_present(what: str, cells: pd.Series, values: Iterable[str]) -> None:
-    for value in values:
-        if not matching(cells, [value]).any():
-            raise unknown(what, value, cells.unique())
-
-
-def name_codes(column: pd.Series, exact: bool, notes: list[str]) -> tuple[Ints, list[str]]:
-    """A code for each cell, and the names, each as it is first spelt."""
-    codes, spellings = pd.factorize(as_text(column))
-    if exact:
-        return codes, spellings.tolist()
-    folded = spellings.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.lower().str.rstrip(".")
-    merged, _ = pd.factorize(folded)
-    first = np.unique(merged, return_index=True)[1]
-    if len(first) < len(spellings):
-        other = int(np.setdiff1d(np.arange(len(spellings)), first)[0])
-        notes.append(
-            f"warning: in {column.name!r}, names that differ only in case, spacing or a full stop are one, such as "
-            f"{quoted(spellings[first[merged[other]]])} and {quoted(spellings[other])}; to keep them apart, "
-            "give --exact-labels"
-        )
-    return merged[codes], spellings[first].tolist()

@@ -11,6 +11,7 @@ from ..support.arrays import Bools, Floats, Ints
 _SURE_PARTS = 3  # rows that a total must add up before it is no coincidence: 20, 30 and 50 are three parties
 _LONGEST_FOOTER = 6  # rows
 _MOST_GROUPS = 2000  # runs of one label that are searched for subtotals; a shuffled table has more, and has none
+_FEW_ROWS = 10_000  # in which every kind of statistic is looked for
 _TIGHT = 0.002  # standard deviations; a real row is seldom this near the mean in every column
 
 
@@ -38,7 +39,12 @@ def among_counts(counts: Floats, items: Ints, apart: Bools) -> Iterator[Suspect]
         return
     totals = totals[totals >= _SURE_PARTS] if len(totals) == 1 else totals
     footer = _footer(counts, apart)
-    if len(totals) and n - totals[-1] <= _LONGEST_FOOTER:
+    # An item that also stands above the last total is data, and no footer.
+    if (
+        len(totals)
+        and n - totals[-1] <= _LONGEST_FOOTER
+        and not np.isin(items[totals[-1] + 1 :], items[: totals[-1]]).any()
+    ):
         yield Suspect(np.union1d(totals, np.arange(totals[-1], n)), "a total of the rows above, and a footer", False)
     elif len(totals):
         yield Suspect(totals, "totals of the rows above", False)
@@ -106,10 +112,20 @@ def among_points(points: Floats, labels: Ints | None, odd: Bools) -> Iterator[Su
     subtotals = [] if labels is None else list(_subtotals(points, labels))
     if subtotals:
         yield Suspect(np.array(subtotals), "with the sum or mean of the group above", True)
+    # Statistics nearly always include a mean or a sum, and to look for all kinds in a large table is slow.
+    hinted, top = np.zeros(n, bool), points[: max(n - _LONGEST_FOOTER, 1)]
+    tail = points[len(top) :]
+    hinted[len(top) :] = (np.abs(tail - top.mean(axis=0)) <= top.std(axis=0) / 10).all(axis=1) | (n < _FEW_ROWS)
+    hinted[len(top) :] |= (np.abs(tail) > np.abs(top).max(axis=0)).any(axis=1)
     for length in range(min(_LONGEST_FOOTER, n - _SURE_PARTS), 0, -1):
         body = np.delete(points[: n - length], [i for i in subtotals if i < n - length], axis=0)
         rows = np.setdiff1d(np.arange(n - length, n), subtotals)
-        if len(body) < _SURE_PARTS or not len(rows) or (length > 1 and not odd[n - length]):
+        if len(body) < _SURE_PARTS or not len(rows):
+            continue
+        if length > 1 and not odd[n - length]:
+            if hinted[n - length :].any() and (suspect := _unnamed_statistics(points, rows, body)):
+                yield suspect
+                return
             continue
         kinds = [_statistic(points[i], body, odd[n - length]) for i in rows]
         if all(kinds) and (odd[n - length] or kinds == ["sum"]):
@@ -117,6 +133,19 @@ def among_points(points: Floats, labels: Ints | None, odd: Bools) -> Iterator[Su
             return
         if kinds == ["mean"] and (np.abs(points[-1] - body.mean(axis=0)) <= _TIGHT * body.std(axis=0)).all():
             yield Suspect(rows, "the mean of the rows above", False)
+
+
+def _unnamed_statistics(points: Floats, rows: Ints, body: Floats) -> Suspect | None:
+    """Several last rows that are each another statistic of the rest. In one column that may be chance."""
+    kinds = []
+    for i in rows:
+        kinds.append(_statistic(points[i], body, True))
+        if kinds[-1] is None:
+            return None
+    if len(set(kinds)) < len(kinds) or not {"mean", "sum"}.intersection(kinds):
+        return None
+    sure = points.shape[1] > 1
+    return Suspect(rows, f"{'with ' * sure}the {' and '.join(map(str, kinds))} of the rows above", sure)
 
 
 def _subtotals(points: Floats, labels: Ints) -> Iterator[int]:

@@ -1,6 +1,7 @@
 """A workbook's sheet as a grid of cells, with the numbers that it stores as numbers."""
 
 import io
+import re
 import warnings
 import zipfile
 from itertools import islice, zip_longest
@@ -12,7 +13,7 @@ import pandas as pd
 
 from ..support import limits
 from ..support.arrays import require_shape
-from ..support.errors import unknown
+from ..support.errors import InputError, unknown
 from ..support.words import listing, quote
 from .choices import Choices
 from .header import SAMPLE_LINES
@@ -25,7 +26,9 @@ def read_workbook(content: bytes, choices: Choices) -> Table:
     unpacked = sum(entry.file_size for entry in archive.infolist())
     limits.require(unpacked, limits.TABLE_BYTES, "unpacked bytes", "save it as CSV or Parquet")
     # Only the slow way to load a book tells which cells are merged.
-    merges = any(b"mergeCell " in archive.read(name) for name in archive.namelist() if "worksheets/" in name)
+    sheets = [archive.read(name) for name in archive.namelist() if "worksheets/" in name]
+    merges = any(b"mergeCell " in sheet for sheet in sheets)
+    has_formulas = any(re.search(rb"[<:]f[ >]", sheet) for sheet in sheets)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=not merges, data_only=True)
@@ -34,15 +37,36 @@ def read_workbook(content: bytes, choices: Choices) -> Table:
         for row in _rows(sheet):
             rows.append(list(row))
             require_shape(len(rows), len(row))
+        uncalculated = _uncalculated(content, sheet.title, rows) if has_formulas else []
     if merges:
         _fill_down(rows, sheet.merged_cells.ranges)
     columns = list(zip_longest(*rows))
     grid = {j: ["" if cell is None else str(cell) for cell in cells] for j, cells in enumerate(columns)}
     stored = {j: [cell if type(cell) in (int, float) else np.nan for cell in cells] for j, cells in enumerate(columns)}
     table = Layout(pd.DataFrame(grid, dtype="string[pyarrow]"), None, choices).table(pd.DataFrame(stored, dtype=float))
+    if uncalculated:
+        problem = (
+            f"the formulas under {listing([quote(name) for name in uncalculated])} were never calculated, so those "
+            "cells are empty; open the workbook in a spreadsheet and save it"
+        )
+        if set(map(loose, uncalculated)) & set(map(loose, choices.named)):
+            raise InputError(problem)
+        table.notes.append(f"warning: {problem}")
     if choices.sheet is None and (others := [quote(other.title) for other in book.worksheets if other is not sheet]):
         table.notes.append(f"read the sheet {quote(sheet.title)}; for {listing(others)}, give --sheet NAME")
     return table
+
+
+def _uncalculated(content: bytes, title: str, rows: list[list[Any]]) -> list[str]:
+    """The headings of the columns that hold a formula with no stored value."""
+    formulas = _rows(openpyxl.load_workbook(io.BytesIO(content), read_only=True)[title])
+    headings: dict[int, str] = {}
+    for i, (row, values) in enumerate(zip(formulas, rows)):
+        for j, (cell, value) in enumerate(zip_longest(row, values)):
+            if value is None and cell is not None and j not in headings:
+                above = [earlier[j] for earlier in rows[:i] if j < len(earlier) and isinstance(earlier[j], str)]
+                headings[j] = above[-1] if above else f"column {j + 1}"
+    return list(headings.values())
 
 
 def _rows(sheet: Any) -> Any:

@@ -41,8 +41,7 @@ class Ledger:
         self.cut_short = False
         self.wins: dict[tuple[int, int], dict[MatchId, list[tuple[str, MoveFile]]]] = {}
         self._bases = [
-            digest(s.source.identity, seed, stored_rules(s.rules), s.keep, s.budgets, s.probes, VERSION)
-            for s in settings
+            digest(s.source.identity, seed, stored_rules(s.rules), s.keep, s.budgets, VERSION) for s in settings
         ]
 
     def players(self, match_id: MatchId) -> tuple[Player, Player]:
@@ -50,12 +49,16 @@ class Ledger:
         return setting.defenders[match_id.defender], (*setting.adversaries, TRANSFER)[match_id.adversary]
 
     def key(self, match_id: MatchId, *more: Any) -> str:
+        """What its outcome is stored under: its identity, and the rounds that it plays for the solution."""
+        return digest(self.identity(match_id), self.settings[match_id.setting].probes, *more)[:32]
+
+    def identity(self, match_id: MatchId) -> str:
         """A match's identity: its data, rules, seed, and its players' parameters and code."""
         # A search that ends within its seconds gives what it would have without them.
         players = [
             (p.name, {k: v for k, v in p.spec.items() if k != "seconds"}, p.code) for p in self.players(match_id)
         ]
-        return digest(self._bases[match_id.setting], players, match_id.trial, *more)[:32]
+        return digest(self._bases[match_id.setting], players, match_id.trial)
 
     def add(self, match_id: MatchId, key: str, outcome: Outcome) -> None:
         defender, adversary = self.players(match_id)

@@ -13,7 +13,7 @@ from ..game.board import Board
 from ..game.rules import FORMAT_1_RULES, stored_rules
 from ..players.registry import Registry
 from ..scenario import schema
-from ..scenario.grid import Setting, settings_of
+from ..scenario.grid import Entrants, Setting, settings_of
 from ..search.breaks import INTERRUPTED
 from ..search.progress import progress_line
 from ..support import limits
@@ -42,6 +42,7 @@ class Plan:
     transfer: bool
     settings: list[Setting]
     registry: Registry
+    entrants: Entrants
 
     @property
     def matches(self) -> int:
@@ -57,21 +58,26 @@ class Plan:
 
 
 def plan(
-    source: str | Path | dict[str, Any], registry: Registry, rules: dict[str, Any] | None = None, **top: Any
+    source: str | Path | dict[str, Any],
+    registry: Registry,
+    rules: dict[str, Any] | None = None,
+    entrants: Entrants | None = None,
+    **top: Any,
 ) -> Plan:
     """Read and check a scenario. `rules` and `top` replace its keys, as command-line flags do."""
+    entrants = entrants or Entrants()
     path = None if isinstance(source, dict) else schema.locate(source)
     document = source if isinstance(source, dict) else schema.read(path or Path())
     with nullcontext() if path is None else located(path):
         scenario = msgspec.structs.replace(schema.parse(document), **top)
         scenario.rules = msgspec.structs.replace(scenario.rules, **(rules or {}))
-        settings = settings_of(scenario, path.parent if path else Path(), registry)
+        settings = settings_of(scenario, path.parent if path else Path(), registry, entrants)
         if scenario.transfer and any(
             s.budgets or any(p.name == TRANSFER.name for p in s.adversaries) for s in settings
         ):
             raise InputError("transfer needs a search, and the name 'transfer' for itself; remove it, or budgets")
     name = settings[0].board if path is None else path.stem
-    return Plan(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry)
+    return Plan(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry, entrants)
 
 
 @dataclass(frozen=True)
@@ -99,11 +105,17 @@ def play_plan(plan: Plan, options: Options, publish: Callable[[Result, Path], ob
     out = options.out
     ledger = Ledger(plan.settings, plan.seed, out, plan.transfer)
     described = [_described(setting, plan) for setting in plan.settings]
-    everything = [
-        [ledger.key(MatchId(i, d, a, 0)) for d in range(len(s.defenders)) for a in range(len(s.adversaries))]
+    # Entrants are no part of a folder's identity, so that they can join the matches that it holds.
+    defenders, adversaries = map(len, plan.entrants)
+    own = [
+        [
+            ledger.identity(MatchId(i, d, a, 0))
+            for d in range(len(s.defenders) - defenders)
+            for a in range(len(s.adversaries) - adversaries)
+        ]
         for i, s in enumerate(plan.settings)
     ]
-    identity = digest(everything, plan.trials, plan.transfer, [(s.board, s.varied) for s in described])
+    identity = digest(own, plan.trials, plan.transfer, [(s.board, s.varied) for s in described])
     run = _Run(plan, options, ledger)
     with open_store(out, identity, options.overwrite) if out else nullcontext() as store, run.line:
         run.play(store)

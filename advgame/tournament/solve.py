@@ -67,8 +67,8 @@ def solutions(settings: list[SettingRow], cells: Cells, trials: int) -> Iterator
         setting = settings[index]
         # A match that failed or was cut short is neither a win nor a loss, so its defender is left out.
         finished = {pair for pair, own in pairs.items() if own[min(own)][0] == trials}
-        adversaries = [a for a in setting.adversaries if any((d, a) in finished for d in setting.defenders)]
-        defenders = [d for d in setting.defenders if adversaries and all((d, a) in finished for a in adversaries)]
+        adversaries = list(setting.adversaries)
+        defenders = [d for d in setting.defenders if all((d, a) in finished for a in adversaries)]
         played = [pairs[pair] for pair in product(defenders, adversaries)]
         budgets = (
             [b for b in sorted(played[0]) if all(own.get(b, (0, 0))[0] == trials for own in played)] if played else []

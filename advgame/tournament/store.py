@@ -108,7 +108,8 @@ def _claim(ownership: Ownership, identity: str, job: str) -> None:
 
 def _holds_results(folder: Path) -> bool:
     journal = folder / "matches.log"
-    return (folder / "report.html").exists() or (journal.exists() and journal.stat().st_size > 0)
+    has_results = any((folder / name).exists() for name in ("report.html", "results.json", "audit.json", "margins.csv"))
+    return has_results or (journal.exists() and journal.stat().st_size > 0)
 
 
 def _npy(array: Any) -> bytes:

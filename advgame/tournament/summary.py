@@ -149,7 +149,7 @@ def _searches(result: Result, setting: int) -> Iterator[Standing]:
         if row and row.shuffle:
             details.append(str(row.shuffle))
         elif row and len(row.lost) == 1:
-            details.append(f"Lost: {row.lost[0]}.")
+            details.append(f"Lost: {words.isolated(row.lost[0])}.")
         yield Standing(s.defender, math.inf if s.median is None else s.median, sentence, details)
 
 
@@ -171,7 +171,42 @@ def _last_rounds(result: Result, setting: int) -> Iterator[Standing]:
 
 
 def answer(result: Result) -> str:
-    """The headline: the first setting's strongest defender."""
+    """The headline: who did best over the settings, and the first setting's strongest defender."""
+    return " ".join(filter(None, [_over_the_settings(result), _in_the_first_setting(result)]))
+
+
+def _over_the_settings(result: Result) -> str:
+    if len(result.settings) == 1:
+        return ""
+    apart, wins, best = unranked(result), Counter[str](), []
+    for index, scores in _scores(result).items():
+        scores = {defender: score for defender, score in scores.items() if (index, defender) not in apart}
+        best += [max(scores.values())] if scores else []
+        wins.update(defender for defender, score in scores.items() if score == best[-1])
+    if not best:
+        return ""
+    leaders = words.joined([f"{words.isolated(name)} in {n:,}" for name, n in wins.most_common(3)], len(wins) - 3)
+    low, high = ("no break found" if math.isinf(end) else words.figure(end) for end in (min(best), max(best)))
+    measure = "breaking budget" if result.break_summary else "number of survivors"
+    span = f"is {low} in each" if low == high else f"runs from {low} to {high}"
+    ranked = (
+        f"{len(best):,} of the {len(result.settings):,}" if len(best) < len(result.settings) else f"the {len(best):,}"
+    )
+    return f"Over {ranked} settings, the best {measure} {span}. Best or tied for best: {leaders}."
+
+
+def _scores(result: Result) -> dict[int, dict[str, float]]:
+    """By setting, each defender's figure against its worst adversary."""
+    scores: dict[int, dict[str, float]] = defaultdict(dict)
+    breaks = [s for s in result.break_summary if s.keep == result.settings[s.setting].keep[0]]
+    rounds = [s for s in result.round_summary if s.budget in (result.settings[s.setting].budgets or [])[-1:]]
+    figures: list[tuple[Group, float]] = [(s, math.inf if s.median is None else s.median) for s in breaks]
+    for s, score in figures + [(s, s.mean_survivors) for s in rounds]:
+        scores[s.setting][s.defender] = min(score, scores[s.setting].get(s.defender, math.inf))
+    return scores
+
+
+def _in_the_first_setting(result: Result) -> str:
     everyone = standings(result, 0)
     ranked = [s for s in everyone if s.score is not None]
     place = place_of(result, 0)

@@ -180,3 +180,53 @@ def test_a_teachers_own_counts_fit_a_phone(cli, visit):
     page = visit(Path("own.html"), **PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.text_content("#exercises details p").startswith("500,000,000 points.")
+
+
+def page_of(visit, counts, clusters=None, **options):
+    return visit(write("lesson.html", lesson_page(Lesson(counts, clusters), TopK())), **options)
+
+
+def test_the_step_button_stays_under_the_mouse(visit, file):
+    button = visit(file).locator("#step")
+    button.scroll_into_view_if_needed()
+    place = button.bounding_box()
+    for _ in range(3):
+        button.click()
+        assert button.bounding_box() == place
+
+
+def test_a_projector_gets_the_large_layout_and_a_phone_keeps_counts_with_their_bars(visit):
+    counts = [90_000_000_000, 80, 70, 60, 50, 40]
+    wide = page_of(visit, counts, viewport={"width": 1920, "height": 1080})
+    assert wide.locator("#mine .well").first.bounding_box()["height"] > 200
+    narrow = page_of(visit, counts, **PHONE)
+    for bar in narrow.locator("#water .bar:visible").all():
+        well, count = (bar.locator(part).bounding_box() for part in (".well", ".count"))
+        assert 0 <= count["y"] - well["y"] - well["height"] < 8
+    narrow.fill("#budget", "123456789012345")
+    assert narrow.evaluate("budget.scrollWidth <= budget.clientWidth")
+
+
+def test_it_says_when_the_budget_is_used_up(visit, file):
+    page = visit(file)
+    page.fill("#budget", "1")
+    page.get_by_label("Take from bar 1").click()
+    page.get_by_label("Add to bar 2").click()
+    assert "Your budget is used up" in page.inner_text("#outcome")
+
+
+@given(histograms(items=5, tallest=999))
+def test_the_slider_reaches_the_exercises_budget(case):
+    lesson = Lesson(*case[:2])
+    assert f"survive {lesson.exercise_budget:,} replaced" in lesson.exercises()[3][0]
+    assert lesson.exercise_budget in [frame.budget for frame in lesson.frames()]
+
+
+def test_the_reasons_fit_odd_counts():
+    ones, level = ([answer for _, answer in Lesson(*case).exercises()] for case in (([1] * 4, None), ([10] * 3, 2)))
+    assert all("all of the smallest cluster" in ones[i] for i in (0, 1, 4))
+    assert all(level[i].startswith("0 points. The runners-up are level") for i in (0, 2))
+
+
+def test_an_error_in_clusters_names_that_flag(cli):
+    assert cli("teach", "--clusters", 9).refused("--clusters must be")

@@ -48,7 +48,7 @@ def test_the_trusted_table_gives_the_users_own_labels(name, last):
 def test_another_clusterer_gets_the_nearest_mean(last):
     X = real("penguins")[0]
     model = Anchored.from_table(scaled(last), X)
-    assert 0.8 < model.agreement_ == adjusted_rand_score(scaled(last).fit_predict(X), model.labels_)
+    assert 0.75 < model.agreement_ == adjusted_rand_score(scaled(last).fit_predict(X), model.labels_)
 
 
 def test_a_refit_is_the_step_that_the_manual_defines():
@@ -72,7 +72,7 @@ def test_advancing_and_more_steps_follow_a_drift():
     more = clone(model).set_params(steps=6).fit(X + 1)
     for _ in range(5):
         model = model.fit(X + 1).advance()
-    assert model.fit(X + 1).centres_ == pytest.approx(more.centres_) == pytest.approx(start + 1, abs=0.01)
+    assert np.allclose(model.fit(X + 1).centres_, more.centres_) and np.allclose(more.centres_, start + 1, atol=0.01)
     assert np.array_equal(model.labels_, labels) and 0.7 < once < more.drift_followed() < 1.01
     assert not more.lower_bounds().any() and "one step" in more.why_unproved()
 

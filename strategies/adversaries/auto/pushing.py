@@ -15,7 +15,7 @@ from .plan import Ordered
 
 _VICTIMS, _NEIGHBOURS = 3, 2  # the smallest clusters and their nearest; others took more rows on every real table
 _BATCHES = 24  # after each, the direction of every push is worked out again
-_SCORED_ROWS = 4000  # show which way a boundary should go
+_FITTED_ROWS = 4000  # give the map from features back to the table
 _OFFERED_ROWS = 20_000  # are considered as rows to copy
 _LENGTHS = (0.8, 1.05, 1.5)  # of a radius: the rules or a neighbour's territory may forbid the longest
 _PERCENTILE = 90  # as the defender sets its radii
@@ -52,10 +52,10 @@ class _Model:
         self.radii = np.array([np.percentile(part, _PERCENTILE) if len(part) else 0.0 for part in own]) + 1e-300
         self.offsets = self._clipped(features.rows)[1]
         rng = game.rng("pushing")
-        self.scored, self.offered = (rng.permutation(len(lengths))[:most] for most in (_SCORED_ROWS, _OFFERED_ROWS))
+        fitted, self.offered = (rng.permutation(len(lengths))[:most] for most in (_FITTED_ROWS, _OFFERED_ROWS))
         # A linear map from features back to the table proposes new rows; the real steps then say where they land.
-        known = np.column_stack([features.rows[self.scored], np.ones(len(self.scored))])
-        self.back = np.linalg.lstsq(known, game.board.points[self.scored], rcond=None)[0]
+        known = np.column_stack([features.rows[fitted], np.ones(len(fitted))])
+        self.back = np.linalg.lstsq(known, game.board.points[fitted], rcond=None)[0]
 
     def _clipped(self, rows: Floats) -> tuple[Ints, Floats]:
         cells = squared_distances(rows, self.anchors).argmin(axis=1)
@@ -73,10 +73,10 @@ class _Model:
         rows, points = [], []
         for _ in range(-(-most // batch)):
             means = sums / sizes[:, None]
-            wishes = self._wishes(self.anchors + means - start, victim, others, flooding, softness, left)
+            wishes, roles = self._wishes(self.anchors + means - start, victim, others, flooding, softness, left)
             wishes /= sizes[:, None]
             if threat != "add":
-                worth = np.einsum("ij,ij->i", self.offsets - means[self.cells], wishes[self.cells])
+                worth = np.einsum("ij,ij->i", self.offsets - means[self.cells], wishes[self.cells]) + roles
                 taken = np.argsort(np.where(left, worth, np.inf), kind="stable")[: min(batch, left.sum())]
                 np.subtract.at(sums, self.cells[taken], self.offsets[taken])
                 sizes = np.maximum(sizes - np.bincount(self.cells[taken], minlength=k), 1)
@@ -92,16 +92,19 @@ class _Model:
 
     def _wishes(
         self, centres: Floats, victim: int, others: list[int], flooding: bool, softness: float, left: np.ndarray
-    ) -> Floats:
-        """For each centre, the gradient of a soft count of the rows that are on the wrong side."""
-        labels, involved = self.features.labels[self.scored], [victim, *others]
-        rows = self.features.rows[self.scored[left[self.scored] & np.isin(labels, others if flooding else victim)]]
-        lengths = np.sqrt(squared_distances(rows, centres[involved])) + 1e-300
-        shares = softmax(-lengths / (softness * self.radii[victim]), axis=1)
-        slopes = shares[:, :1] * (np.eye(1, len(involved)) - shares) / lengths * (1 if flooding else -1)
+    ) -> tuple[Floats, Floats]:
+        """For each centre, the gradient of a soft count of the rows on the attacker's side; and each row's part in it.
+
+        To drain a cluster, its leavers must match its stayers. To flood it, the rows that enter must.
+        """
+        rows, labels, involved = self.features.rows, self.features.labels, [victim, *others]
+        lengths, width = np.sqrt(squared_distances(rows, centres[involved])) + 1e-300, softness * self.radii[victim]
+        shares = softmax(-lengths / width, axis=1)
+        weights = np.where(labels == victim, -1 if flooding else -2, flooding * np.isin(labels, others)) * left
+        slopes = (weights * shares[:, 0])[:, None] * (np.eye(1, len(involved)) - shares) / (lengths * width)
         wishes = np.zeros_like(centres)
         wishes[involved] = slopes.T @ rows - slopes.sum(axis=0)[:, None] * centres[involved]
-        return wishes
+        return wishes, weights * shares[:, 0] + (labels == victim) * (not flooding)
 
     def _best_row(self, wishes: Floats, means: Floats) -> tuple[Floats, int, Floats]:
         """The legal row that pushes hardest: a clean one, or one that is made to lie at a radius."""
