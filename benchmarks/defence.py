@@ -16,6 +16,7 @@ from real import ALSO_SEEN, HELD_OUT, TUNING, real_board
 import advgame
 from advgame.players.registry import Registry
 from advgame.scenario import schema
+from advgame.strategies import Auto
 from advgame.tournament.summary import grouped
 
 WORKERS = int(os.environ.get("WORKERS", 2))
@@ -108,6 +109,14 @@ def _three(title: str, result: advgame.Result) -> None:
     row(title, *(f"{share:.2f}" for share, _ in shares(result).values()))
 
 
+def longer_lists() -> None:
+    head("board", "places", "limit", "nearest-world's budget", "share", "attack")
+    for name, data in THREE.items():
+        for places in (4, 6):
+            found = advgame.breaking_budget(board_of(data), "nearest-world", Auto(effort=400), list_size=places)
+            row(name, places, found.limit, found.budget, found.share, found.attack)
+
+
 def pinned_eta() -> None:
     for eta in (0.05, 0.2):  # limit / N is 0.1 on all three boards
         _three(f"eta = {eta}", played(f"eta-{eta}", rules={"keep": 3, "eta": eta}))
@@ -145,6 +154,7 @@ if __name__ == "__main__":
         leaderboard,
         r_peers,
         trimmed_k_means,
+        longer_lists,
         pinned_eta,
         tenfold,
         family,

@@ -48,4 +48,8 @@ for name in TEN:
     print(trial(name, *table_and_pipeline(name), np.random.default_rng(SEED)), flush=True)
 rng, (cards, pipeline) = np.random.default_rng(SEED), table_and_pipeline("cards")
 large = cards.sample(105_000, replace=True, random_state=SEED).reset_index(drop=True)
-print(trial("cards, 100,000 rows", large + 0.05 * large.std() * rng.standard_normal(large.shape), pipeline, rng))
+print(
+    trial(
+        "cards, 100,000 rows", large + 0.05 * large.std().to_numpy() * rng.standard_normal(large.shape), pipeline, rng
+    )
+)

@@ -6,6 +6,7 @@ import warnings
 
 from ..support.errors import InputError, StrategyError
 from ..support.files import guarding_inputs
+from ..support.status import COMMAND_LINE
 from ..support.words import plain
 from .commands import app
 
@@ -14,6 +15,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")  # a pipe on Windows would lose the ≤
+    os.environ[COMMAND_LINE] = "1"
     try:
         with guarding_inputs(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *where: _complain(f"warning: {message}", 0)  # type: ignore[assignment]
@@ -32,6 +34,8 @@ def main() -> None:
         if not hasattr(error, "format_message"):  # Typer does not export its usage errors
             raise
         status = _complain(f"{error.format_message()} See --help.", 2)
+    finally:
+        del os.environ[COMMAND_LINE]
     if status == 130:
         _complain("interrupted; with --out, the same command resumes", status)
     sys.exit(status or 0)

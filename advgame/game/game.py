@@ -135,7 +135,7 @@ class Game:
         codec = self.board.codec
         if codec is None or self._transform is None:
             return None
-        return self._clean_features if points is None else self._transform(codec.new_rows(points))
+        return self._transform(codec.table() if points is None else codec.new_rows(points))
 
     @cached_property
     def _transform(self) -> Callable[[Any], Any] | None:
@@ -143,10 +143,6 @@ class Game:
         if not (judge.in_order and isinstance(self.defender, TakesTables)):
             return None
         return self.defender.features(judge.view(judge.corrupted(Move()), 0.0, self.seed))
-
-    @cached_property
-    def _clean_features(self) -> Any:
-        return self._transform and self.board.codec and self._transform(self.board.codec.table())
 
     def cut(self, keep: int | Goal) -> Move:
         """Return the move that pays the limit for `keep`, on a board without spread."""

@@ -6,6 +6,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
+
+from .status import announce_once
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,6 +31,20 @@ def _without_counting() -> dict[str, Any]:
     except Exception:  # whichever way a later Numba says that it has no such thing
         return {}
     return {"_nrt": False}
+
+
+class _Announcer(event.Listener):
+    """Loading a kernel from the cache is no compilation, so this is heard only on a first run."""
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("advgame."):
+            announce_once("compiling the mixtures' kernels, which takes some seconds and is needed only once")
+
+    def on_end(self, ended: Any) -> None:
+        """There is nothing to say."""
+
+
+event.register("numba:compile", _Announcer())
 
 
 def _cached(function: F, **options: Any) -> F:

@@ -1,5 +1,6 @@
 """One line of progress, for a person at a terminal or a notebook. A pipe or a file gets none."""
 
+import os
 import shutil
 import sys
 import time
@@ -7,6 +8,8 @@ from typing import Any, Self
 
 from .words import plain
 
+COMMAND_LINE = "ADVGAME_COMMAND_LINE"  # an environment variable, which its workers inherit
+_announced: set[str] = set()
 _PATIENCE = 1.0  # seconds before the first line, so that quick work stays quiet
 _PAUSE = 0.2  # between lines; a faster one cannot be read
 
@@ -44,3 +47,10 @@ class StatusLine:
     def __exit__(self, *error: object) -> None:
         if self._shown:
             self.show("")
+
+
+def announce_once(text: str) -> None:
+    """Say why the command line is about to pause, if this is the command line or one of its workers."""
+    if os.environ.get(COMMAND_LINE) and text not in _announced:
+        _announced.add(text)
+        print(f"advgame: {text}", file=sys.stderr, flush=True)

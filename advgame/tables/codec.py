@@ -23,6 +23,7 @@ from ..support.errors import InputError, quoted
 from .native import Native, NewCells, as_table, names_of, native_of, shape_of
 
 EXACT_INTEGER = 2**53  # the largest that a float64 holds exactly
+_COPIED_BYTES = 2**26  # a larger array is used where it is, so the user must not change it while its audit is in use
 _LARGEST = 1e100  # as on any board
 
 
@@ -197,7 +198,10 @@ def encoded(X: Any, weights: Any = None, cell_by_cell: bool = False) -> tuple[Co
     by_rows = sparse_format is not None and not cell_by_cell
     _require_size(X, by_rows)
     index = X.index if isinstance(X, (pd.DataFrame, pd.Series)) else pd.RangeIndex(n)
-    original = X.copy(order="K") if isinstance(X, np.ndarray) else native_of(X).take(X, np.arange(n))
+    if isinstance(X, np.ndarray):
+        original = X.copy(order="K") if X.nbytes <= _COPIED_BYTES else X
+    else:
+        original = native_of(X).take(X, np.arange(n))
     columns, points = _view_of_rows(original) if by_rows else _view_of_cells(original, n, d)
     return Codec(original, tuple(columns), index, _checked_weights(weights, n), by_rows, sparse_format), points
 

@@ -142,7 +142,11 @@ class EMLoop(Mixture):
         means, shares, covariances = self._given(k, d)
         if self.init_params == "standard_normal" and means is None:  # the slides' start, in raw units
             drawn = rows.rng.standard_normal((int(self.n_init or 1), k, d))
-            model = new_model(scaling.inside(drawn), scaling.covariances_inside(np.eye(d)[None]), 1 / k)
+            model = new_model(
+                scaling.inside(drawn.reshape(-1, d)).reshape(*drawn.shape[:2], -1),
+                scaling.covariances_inside(np.eye(d)[None]),
+                1 / k,
+            )
         elif means is None:
             model = self._drawn(rows, method)
         elif shares is None or covariances is None:

@@ -77,11 +77,14 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def _checked(self, X: Any, reset: bool = False) -> Floats:
         if not reset:
-            check_is_fitted(self)
+            self._require_fitted()
         if np.ma.is_masked(X):
             raise InputError("X has masked values, which would be used as they stand; fill them in or drop those rows")
         # scikit-learn's checks take as long as twenty iterations on a thousand rows, and such an array passes them.
         is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size and np.isfinite(X.sum())
+        if is_plain and reset and "feature_names_in_" not in vars(self):
+            self.n_features_in_ = X.shape[1]
+            return X
         return validate_data(self, X, dtype=np.float64, reset=reset, skip_check_array=bool(is_plain))
 
     def defend(self, view: View) -> Floats:
@@ -131,6 +134,14 @@ class Mixture(DensityMixin, BaseEstimator):
         if self.covariance_type == "spherical":
             spreads = spreads[:, scaling.columns[0]]
         self.covariances_ = spreads[0] if self.covariance_type == "tied" else spreads
+        self._published = [self.weights_.copy(), self.means_.copy(), self.covariances_.copy()]
+
+    def _require_fitted(self) -> None:
+        """Its methods work from the fit's own coordinates, so an edit of a published array could have no effect."""
+        check_is_fitted(self)
+        for name, fitted in zip(("weights_", "means_", "covariances_"), self._published):
+            if not np.array_equal(getattr(self, name), fitted, equal_nan=True):
+                raise InputError(f"{name} was edited after the fit, which has no effect; refit from means_init instead")
 
     @property
     def _restores(self) -> bool:
@@ -140,7 +151,7 @@ class Mixture(DensityMixin, BaseEstimator):
     @property
     def precisions_cholesky_(self) -> Floats:
         """The upper-triangular U for which UU' is each precision, shaped as for GaussianMixture."""
-        check_is_fitted(self)
+        self._require_fitted()
         if self.covariance_type in ("diag", "spherical"):
             return np.asarray(self.covariances_**-0.5)
         return np.triu(np.linalg.inv(np.linalg.cholesky(self.covariances_)).swapaxes(-1, -2))
@@ -205,7 +216,7 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, Ints]:
         """Return `n_samples` points drawn from the K components, and the component of each."""
-        check_is_fitted(self)
+        self._require_fitted()
         state, d = self.random_state, self._model.means.shape[2]
         rng = state if isinstance(state, np.random.Generator) else check_random_state(state)
         sizes = rng.multinomial(whole("n_samples", n_samples, 1), self.weights_)

@@ -86,7 +86,7 @@ def _pools() -> ThreadpoolController:
 
 def _unchecked(kernel: Any) -> Any:
     """A kernel that has just run, for the same arrays. To check their types costs as much as a small pass."""
-    compiled = list(getattr(kernel, "overloads", {}).values())
+    compiled = list(dict.values(getattr(kernel, "overloads", {})))  # an OrderedDict's own would hash each signature
     return getattr(compiled[0], "entry_point", kernel) if len(compiled) == 1 else kernel
 
 

@@ -33,9 +33,10 @@ class Model(NamedTuple):
     def squares(self, z: Floats) -> Floats:
         """The squared Mahalanobis distance of each row of z from each component of the first start."""
         squares = np.empty((self.means.shape[1], len(z)))
+        columns = np.ascontiguousarray(z.T)
         for k, (mean, whitener) in enumerate(zip(self.means[0], self.whiteners[0])):
-            y = (z - mean) @ whitener.T
-            squares[k] = np.einsum("ij,ij->i", y, y)
+            y = whitener @ (columns - mean[:, None])
+            squares[k] = np.einsum("ji,ji->i", y, y)
         return squares.T
 
     def log_joint(self, z: Floats) -> Floats:

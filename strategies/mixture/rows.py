@@ -52,8 +52,8 @@ class Rows:
         else:
             z, weights = scaling.inside(X), np.ones(len(X)) if weights is None else weights
             order = whitening.by_radius(z, weights)
-            X, weights = X[order], weights[order]
-            turn = whitening.whitening(z[order], weights, self.k)
+            X, weights = X.take(order, axis=0), weights[order]
+            turn = whitening.whitening(z.take(order, axis=0), weights, self.k)
         return replace(self, X=X, weights=weights, scaling=scaling if turn is None else scaling.turned(turn))
 
     @cached_property

@@ -41,8 +41,9 @@ class Scaling:
 
     def inside(self, X: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            z = ((X[..., self.columns] - self.centre[self.columns]) / self.scale).clip(-FARTHEST, FARTHEST)
-        return z if self.turn is None else z @ self.turn
+            # Column by column, since NumPy's loops are slow along a short last axis.
+            z = ((X.T[self.columns] - self.centre[self.columns, None]) / self.scale[:, None]).clip(-FARTHEST, FARTHEST)
+        return z.T if self.turn is None else (self.turn.T @ z).T
 
     def covariances_inside(self, covariances: Floats) -> Floats:
         scaled = covariances[:, self.columns[:, None], self.columns] / np.outer(self.scale, self.scale)
@@ -103,7 +104,7 @@ def scaling_of(X: Floats, weights: Floats | None, clusters: int, per_column: boo
 def _quantiles(X: Floats, weights: Floats | None) -> Floats:
     if len(X) > _LOOKED_AT:
         X, weights = X[spread_sample(len(X), weights, _LOOKED_AT, np.random.default_rng(0))], None
-    if weights is None:
+    if weights is None or weights.min() == weights.max():
         return np.sort(np.ascontiguousarray(X.T), axis=1)[:, (_LEVELS * len(X)).astype(np.int64)].T
     result = np.empty((len(_LEVELS), X.shape[1]))
     for j, column in enumerate(X.T):

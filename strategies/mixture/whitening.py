@@ -8,6 +8,7 @@ choosing other columns that span it, changes no label.
 from functools import cache
 
 import numpy as np
+from scipy.linalg.lapack import dsyev
 
 from advgame.toolkit import Floats, Ints
 
@@ -17,6 +18,7 @@ _PAIRS = 2048  # so that the closest twelfth still gives a covariance in eight c
 _CLOSEST = 1 / 3  # of the pairs that share a cluster, if K clusters are equal
 _FAR = 400  # times an ordinary pair's squared length; nearer pairs may join two true clusters
 _STEPS = 8  # each shrinks a direction's error severalfold
+_ROUND = 1.05  # a ratio of eigenvalues that is within the noise of the closest pairs, so the steps end there
 _RIDGE = 0.02  # of the mean variance, at each step, so that rounded data cannot collapse a direction
 _COARSE = 0.2  # the share of pairs that tie in a column of flags or grades, whose closest pairs never differ
 _ORDINARY = 0.6  # of the pairs; longer ones are shortened, so that far points do not choose the axes
@@ -31,9 +33,10 @@ def _draws() -> Floats:
 
 def by_radius(z: Floats, weights: Floats) -> Ints:
     """An order of the rows that is the same in any linear coordinates."""
-    offsets = z - np.average(z, axis=0, weights=weights)
-    y = offsets @ _inverse_root((offsets.T * weights) @ offsets)
-    return np.argsort(np.einsum("ij,ij->i", y, y).astype(np.float32), kind="stable")
+    offsets = np.ascontiguousarray(z.T) - (weights @ z / weights.sum())[:, None]
+    radii = _lengths(_inverse_root((offsets * weights) @ offsets.T).T @ offsets).astype(np.float32)
+    # With each row's number in its low bits, a plain sort is stable, and several times as quick.
+    return np.sort(radii.view(np.int32).astype(np.int64) << 32 | np.arange(len(radii))) & 0xFFFFFFFF
 
 
 def suits(rows: int, columns: int) -> bool:
@@ -42,32 +45,62 @@ def suits(rows: int, columns: int) -> bool:
 
 def whitening(z: Floats, weights: Floats, clusters: int) -> Floats | None:
     """The matrix that makes the clusters round, with the whole data's axes as its own. None if coarse or flat."""
-    below = np.cumsum(weights)
-    first, second = np.searchsorted(below, _draws() * below[-1], side="right").clip(max=len(z) - 1)
-    steps = (z[first] - z[second])[first != second]
-    closest, d = int(len(steps) * _CLOSEST / clusters), z.shape[1]
-    if closest < _ROWS_FOR_EACH_COLUMN * d or (steps == 0).mean(axis=0).max() > _COARSE:
+    steps, d = _differences(z, weights), z.shape[1]
+    closest, ordinary = int(steps.shape[1] * _CLOSEST / clusters), int(_ORDINARY * steps.shape[1])
+    if closest < _ROWS_FOR_EACH_COLUMN * d or (steps == 0).sum(axis=1).max() > _COARSE * steps.shape[1]:
         return None
-    turn, ordinary = _inverse_root(steps.T @ steps), int(_ORDINARY * len(steps))
+    turn = _inverse_root(steps @ steps.T)
     # One far point squashes its direction by more than a ridge lets the steps undo, so first drop its pairs.
     stages = [(ordinary, 1, 0.0), (ordinary, 1, 0.0), (ordinary, _FAR, 0.0)] + [(closest, 1, _RIDGE)] * _STEPS
     for kept, reach, ridge in stages:
-        y = steps @ turn
-        lengths = np.einsum("ij,ij->i", y, y)
-        near = y[lengths <= reach * np.partition(lengths, kept)[kept] * (1 + 1e-9)]  # a rounded tie is still a tie
-        shape = near.T @ near / len(near)
-        shape.flat[:: d + 1] += ridge * shape.trace() / d
-        if not shape.trace() > 0:
+        y = turn.T @ steps
+        lengths = _lengths(y)
+        is_near = lengths <= reach * _nth(lengths, kept) * (1 + 1e-9)  # a rounded tie is still a tie
+        near = y.compress(is_near, axis=1)
+        values, vectors = _eigen(near @ near.T / near.shape[1])
+        if not values[-1] > 0:
             return None
-        turn = turn @ _inverse_root(shape)
-    if np.linalg.cond(turn) > _FLAT:
+        values += ridge * values.sum() / d
+        turn = turn @ _root(values, vectors)
+        if ridge and values[-1] < _ROUND * values[0]:
+            break
+    stretches = _eigen(turn.T @ turn)[0]
+    if not stretches[-1] <= _FLAT**2 * stretches[0]:
         return None
-    y = steps @ turn
-    lengths = np.einsum("ij,ij->i", y, y)
-    y /= np.maximum(np.sqrt(lengths / np.partition(lengths, ordinary)[ordinary]), 1)[:, None]
-    return np.asarray(turn @ np.linalg.eigh(y.T @ y)[1])
+    y = turn.T @ steps
+    lengths = _lengths(y)
+    return np.asarray(turn @ _eigen((y / np.maximum(lengths / _nth(lengths, ordinary), 1)) @ y.T)[1])
+
+
+def _differences(z: Floats, weights: Floats) -> Floats:
+    """Between pairs of rows that are drawn by weight. Each pair is a column."""
+    if weights.min() == weights.max():
+        first, second = (_draws() * len(z)).astype(np.int64)
+    else:
+        below = np.cumsum(weights)
+        first, second = np.searchsorted(below, _draws() * below[-1], side="right").clip(max=len(z) - 1)
+    columns, differ = np.ascontiguousarray(z.T), first != second
+    return np.asarray(columns.take(first[differ], axis=1) - columns.take(second[differ], axis=1))
+
+
+def _lengths(columns: Floats) -> Floats:
+    return np.asarray(np.add.reduce(columns * columns))
+
+
+def _nth(values: Floats, n: int) -> float:
+    values = values.copy()
+    values.partition(n)
+    return float(values[n])
+
+
+def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
+    """Straight from LAPACK, since NumPy's checks take five times as long as so small a matrix does."""
+    return dsyev(matrix, lower=1)[:2]
+
+
+def _root(values: Floats, vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.sqrt(np.maximum(values, _THINNEST * values[-1] + 1e-300)))
 
 
 def _inverse_root(matrix: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    return np.asarray(vectors / np.sqrt(np.maximum(values, _THINNEST * values[-1] + 1e-300)))
+    return _root(*_eigen(matrix))

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
+import advgame
 from advgame import Board, InputError, breaking_budget, play
 from advgame.strategies import EM, RREM, TCLUST, NearestWorld, ThresholdEM, WeightedEM
 from helpers import blobs, real
@@ -163,3 +164,11 @@ def test_one_far_point_dilutes_the_ball_and_not_the_default():
 def test_a_bad_parameter_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         fit(RREM, blobs()[0], **setting)
+
+
+def test_an_edit_of_a_fitted_array_is_not_ignored():
+    model = advgame.strategies.EM(2, random_state=0).fit([[0.0], [0.1], [5], [5.2]])
+    model.means_ += 100
+    for use in (model.sample, lambda: model.predict([[0.0]])):
+        with pytest.raises(advgame.InputError, match="means_ was edited"):
+            use()

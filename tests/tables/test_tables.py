@@ -100,7 +100,7 @@ def test_standard_input():
         ('party,votes\na,"12,000"\nb,"3,500"\nc,20\n', {"a": 12000, "b": 3500, "c": 20}),
         ("party;votes\na;12.000\nb;3 500\nc;20\n", {"a": 12000, "b": 3500, "c": 20}),
         ("party,votes\na,5.0\nb,3e2\nTotal,305\n", {"a": 5, "b": 300}),
-        ("party,votes\n007,5\n7,3\n", {"007": 5, "7": 3}),
+        ("party,votes\n007,5\n7,3\n", {"007": 8}),
         ('party,votes,share\n"Smith, J",6,60%\nLee,4,40%\n', {"Smith, J": 6, "Lee": 4}),
         ("party,votes\na,５０\nb,3\n", {"a": 50, "b": 3}),
         ("party,votes,remarks\na,5,checked\nb,3,\nc,2,checked\n", {"a": 5, "b": 3, "c": 2}),

@@ -223,3 +223,11 @@ def test_faulty_players_fail_their_own_matches_only(cli):
     assert ran.status == 1 and [row["defender"] for row in ran.json["breaks"]] == ["Unpicklable", "top-k"]
     assert "KeyError" in reasons["Raises"] and "time limit" in reasons["Hangs"] and "died" in reasons["Dies"]
     assert ran.json["solutions"][0]["defenders"] == ["Unpicklable", "top-k"]
+
+
+def test_an_entrant_joins_the_matches_that_a_folder_holds(cli):
+    write("s.toml", 'defenders = ["top-k", "em"]\nadversaries = ["mimic"]\n[data]\ncounts = [9, 5]\n')
+    write("mine.py", "class Mine:\n    def defend(self, view):\n        return view.points[: view.list_size]\n")
+    assert cli("run", "s.toml", "--out", "out").status == 0
+    ran = cli("run", "s.toml", "--out", "out", "--plugin", "mine.py", "--defender", "Mine", "--adversary", "noise")
+    assert ran.status == 0 and "reused 2 stored of 6 matches" in ran.err and "Mine" in ran.out

@@ -1,6 +1,7 @@
 """Rows that look real: copies of clean rows, and rows as near to one as the clean rows are to each other."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -15,6 +16,7 @@ _PERCENTILE = 99  # of the clean rows' own distances to their nearest neighbours
 _MEASURED = 5000  # rows that estimate it, so that 50 lie beyond
 _MOST_LEVELS = 32  # a column's commonest categories are told apart, and the rest count as one
 _FROZEN_WEIGHT = 1e4  # so that the nearest row is one that shares the frozen values, if any does
+_WIDE = 64  # columns, past which single precision finds the nearest row as well, in half the memory
 _UNIT = 1e-5  # how far from 1 a length may be; float32 embeddings are off by 1e-7
 _INSIDE = 0.9  # of the reach, where a pulled row is put: validators differ on what a robust scale is
 _SHORTENINGS = (1.0, 0.7, 0.4, 0.0)  # of the step from a clean row, until rounding leaves it legal
@@ -44,15 +46,16 @@ class CleanRows:
         return np.unique(hashes, return_index=True)
 
     def distances(self, points: Floats, others: Floats) -> Floats:
-        return np.asarray(np.linalg.norm(self._placed(points) - self._placed(others), axis=1))
+        steps = (self._placed(points[rows]) - self._placed(others[rows]) for rows in batches(*points.shape))
+        return np.concatenate([np.empty(0), *(np.linalg.norm(step, axis=1) for step in steps)])
 
     def nearest(self, points: Floats) -> Floats:
-        return self.points[self._index.kneighbors(self._placed(points), 1, return_distance=False)[:, 0]]
+        return self.points[self._index.nearest(points, 1)[:, 0]]
 
     def model_for(self, points: Floats) -> Floats:
         """The nearest clean rows that the rules on columns allow, with the same frozen values if there are any."""
         index, rows = self._models
-        return rows[index.kneighbors(self._placed(points, True), 1, return_distance=False)[:, 0]]
+        return rows[index.nearest(points, 1)[:, 0]]
 
     @cached_property
     def reach(self) -> float:
@@ -60,7 +63,7 @@ class CleanRows:
         if len(self.points) < 2:
             return 0.0
         asked = np.arange(len(self.points))[:: -(-len(self.points) // _MEASURED)]
-        found = self._index.kneighbors(self._placed(self.points[asked]), 2, return_distance=False)
+        found = self._index.nearest(self.points[asked], 2)
         others = np.where(found[:, 0] == asked, found[:, 1], found[:, 0])
         distances = self.distances(self.points[asked], self.points[others])
         repeated = self.board.counts[self.board.counts > 0][asked] > 1
@@ -86,7 +89,7 @@ class CleanRows:
 
     @cached_property
     def _index(self) -> Any:
-        return _indexed(self._placed(self.points))
+        return _Index(self._placed, self.points)
 
     @cached_property
     def _models(self) -> tuple[Any, Floats]:
@@ -96,7 +99,7 @@ class CleanRows:
         if allowed.all() and not self.frozen:
             return self._index, self.points
         rows = self.points[allowed] if allowed.any() else self.points
-        return _indexed(self._placed(rows, True)), rows
+        return _Index(partial(self._placed, weigh_frozen=True), rows), rows
 
 
 def _row_hashes(points: Floats) -> Any:
@@ -107,10 +110,23 @@ def _row_hashes(points: Floats) -> Any:
     return ((bits ^ (bits >> np.uint64(29))) * odd).sum(axis=1)
 
 
-def _indexed(placed: Floats) -> Any:
-    from sklearn.neighbors import NearestNeighbors
+class _Index:
+    """Finds the nearest of some rows, in the space that `place` puts them in."""
 
-    return NearestNeighbors().fit(placed)
+    def __init__(self, place: Callable[[Floats], Floats], rows: Floats) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
+        self._place, self._dtype = place, np.float32 if rows.shape[1] > _WIDE else np.float64
+        self._search = NearestNeighbors().fit(self._placed(rows))
+
+    def _placed(self, points: Floats) -> Any:
+        placed = np.empty((len(points), self._place(points[:1]).shape[1]), self._dtype)
+        for rows in batches(*points.shape):
+            placed[rows] = self._place(points[rows])
+        return placed
+
+    def nearest(self, points: Floats, number: int) -> Ints:
+        return np.asarray(self._search.kneighbors(self._placed(points), number, return_distance=False))
 
 
 class Copies:

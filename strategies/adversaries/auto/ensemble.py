@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import accumulate, islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -159,6 +159,14 @@ MUTATIONS = (
 )
 
 
+def _against_a_long_list(victims: tuple[int, ...], spare: int) -> Iterator[Member]:
+    """Small decoys use up the spare places, while the rest of the budget shifts the victim."""
+    for share, decoys, distance in product((0.15, 0.4), (spare, spare + 1), (3.5, 5)):
+        beads = Step("beads", distance=20, width=0.5, length=decoys / 4, share=share)
+        shift = Step(take="far side", distance=distance, width=0.5, share=1 - share)
+        yield Member("decoys + shifted copy", victims, (shift, beads), levelled=False)
+
+
 def ensemble(game: Game, goal: Goal) -> list[Member]:
     """Each member against the smallest clusters that would meet the goal, then the first few against others."""
     by_size = Geometry.of(game.board).by_size
@@ -167,6 +175,9 @@ def ensemble(game: Game, goal: Goal) -> list[Member]:
         members = [(f"{take} removed", (Step(take=take, aim=aim),)) for take in TAKES for aim in ("out", "in", "thin")]
     smallest = tuple(goal.victims(by_size).tolist())
     recipes = [Member(name, smallest, steps, steps[0].distance >= _FAR) for name, steps in members]
+    spare = (game.rules.list_size or 0) - game.board.clusters
+    if spare and game.rules.threat != "remove":
+        recipes[_RETRIED:_RETRIED] = _against_a_long_list(smallest, spare)
     by_strain = np.argsort(-game.clean.strain.astype(np.float32), kind="stable")
     orders = [by_strain, *(np.roll(by_size, -shift) for shift in (1, -1, 2))]
     others = dict.fromkeys(tuple(sorted(goal.victims(order).tolist())) for order in orders)

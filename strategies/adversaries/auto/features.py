@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from advgame import Game
-from advgame.toolkit import Floats, Ints
+from advgame.toolkit import Bools, Floats, Ints
 
 _DIMENSIONS = 32  # of a wider space, the leading ones hold what separates up to a few dozen clusters
 _FITTED_ROWS = 4000  # are enough to find those
@@ -45,6 +45,15 @@ class Features:
     def centres(self) -> Floats:
         return np.array([self.rows[self.labels == k].mean(axis=0) for k in range(self.labels.max() + 1)])
 
+    def scale_of(self, rows: Floats) -> Floats:
+        """What a scaler would divide each column by, if it were fitted again on these rows."""
+        return np.where(self.is_scaled, np.maximum(rows.std(axis=0), 1e-12), 1.0)
+
+    @cached_property
+    def is_scaled(self) -> Bools:
+        """The columns of unit variance."""
+        return np.isclose(self.rows.std(axis=0), 1)
+
     @cached_property
     def remoteness(self) -> Floats:
         """Each row's squared distance from its own cluster's mean."""
@@ -58,7 +67,20 @@ def squared_distances(rows: Floats, centres: Floats) -> Floats:
     return np.asarray(cdist(rows, centres, "sqeuclidean"))
 
 
-def members_kept(labels: Ints, groups: Ints, clusters: int, number: int) -> Any:
-    """For each cluster, whether one of `number` groups holds most of it and is mostly it. It predicts the referee."""
-    shared = np.bincount((labels + 1) * number + groups, minlength=(clusters + 1) * number).reshape(-1, number)
-    return (2 * shared > np.maximum(shared.sum(axis=1, keepdims=True), shared.sum(axis=0)))[1:].any(axis=1)
+def members_held(labels: Ints, groups: Ints, k: int) -> Floats:
+    """For each of k clusters and k groups, the rows in both as a share of the larger. The referee wants over half."""
+    shared = np.bincount((labels + 1) * k + groups, minlength=(k + 1) * k).reshape(-1, k)
+    return np.asarray(shared / np.maximum(np.maximum(shared.sum(axis=1, keepdims=True), shared.sum(axis=0)), 1))[1:]
+
+
+def lloyd(rows: Floats, centres: Floats, steps: int, weights: Floats | None = None) -> tuple[Floats, Ints]:
+    """k-means from these centres: the new ones, and each row's group."""
+    k, groups = len(centres), np.full(len(rows), -1)
+    for _ in range(steps):
+        before, groups = groups, squared_distances(rows, centres).argmin(axis=1)
+        if np.array_equal(before, groups):
+            break
+        members = (groups == np.arange(k)[:, None]) * (1.0 if weights is None else weights)
+        sizes = members.sum(axis=1, keepdims=True)
+        centres = np.where(sizes > 0, members @ rows / np.maximum(sizes, 1e-300), centres)
+    return centres, groups

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from advgame import Game, Goal, Move
-from advgame.toolkit import Floats, Ints, even
+from advgame.toolkit import Floats, Ints, batches, even
 
 from ..geometry import Geometry, legal, new_entries
 
@@ -101,8 +101,9 @@ def plantings(game: Game, goal: Goal) -> Iterator[Planting]:
     if made_up:
         yield from (pile("pile beyond a row", beyond(row, times)) for row in remote[:3] for times in (1e3, 0.3))
     yield from (pile("copies", points[row]) for row in remote)
-    values = [np.unique(column, return_counts=True) for column in points[:: len(points) // _LOOKED_AT + 1].T]
-    coarse = np.array([len(own) <= _FEW_VALUES for own, _ in values])
+    tallies = (np.unique(column, return_counts=True) for column in points[:: len(points) // _LOOKED_AT + 1].T)
+    values = {j: (own, tally) for j, (own, tally) in enumerate(tallies) if len(own) <= _FEW_VALUES}
+    coarse = np.isin(np.arange(geometry.d), list(values))
     others = _other_rows(geometry, victim, coarse)
     yield from (pile("copies", points[row]) for row in dict.fromkeys(others) if row not in remote)
     if game.rules.threat == "replace":
@@ -112,9 +113,7 @@ def plantings(game: Game, goal: Goal) -> Iterator[Planting]:
     yield from (pile("pile beyond a row", beyond(row, 0.3)) for row in dict.fromkeys([*remote[3:], *others]))
     yield from (pile("cloud", points[row], cloud=width) for row in remote[:3] for width in (0.3, 1))
     # A scaler makes a rare category loud.
-    rarest = sorted(
-        (tally.min(), j, own[tally.argmin()]) for j, (own, tally) in enumerate(values) if coarse[j] and len(own) > 1
-    )
+    rarest = sorted((tally.min(), j, own[tally.argmin()]) for j, (own, tally) in values.items() if len(own) > 1)
     for _, j, value in rarest[:_EACH]:
         yield Planting("change of category", victim, None, edit=(j, value))
         yield replace(pile("change of category", points[remote[0]]), edit=(j, value))
@@ -122,13 +121,13 @@ def plantings(game: Game, goal: Goal) -> Iterator[Planting]:
 
 def _other_rows(geometry: Geometry, victim: int, coarse: np.ndarray) -> list[int]:
     """Rows that are far by the measurements alone, from the whole table, or in one column; and the victim's rim."""
-    z = geometry.points - geometry.centres.mean(axis=0)
-    z /= geometry.sigmas
-    rows = [np.argsort(-np.einsum("ij,ij->i", z, z), kind="stable")[:_EACH]]
+    points, middle = geometry.points, geometry.centres.mean(axis=0)
+    parts = ((points[part] - middle) / geometry.sigmas for part in batches(*points.shape))
+    rows = [np.argsort(-np.concatenate([np.einsum("ij,ij->i", z, z) for z in parts]), kind="stable")[:_EACH]]
     if 0 < coarse.sum() < len(coarse):
         rows.insert(0, np.argsort(-geometry.remoteness(~coarse), kind="stable")[:_FARTHEST])
-    extremes = np.concatenate([z.argmax(axis=0), z.argmin(axis=0)])
-    heights = np.concatenate([z.max(axis=0), -z.min(axis=0)])
-    rows.append(extremes[np.argsort(-heights, kind="stable")[: 2 * _EACH]])
+    heights = np.concatenate([geometry.high - middle, middle - geometry.low]) / np.tile(geometry.sigmas, 2)
+    ends = (divmod(end, geometry.d) for end in np.argsort(-heights, kind="stable")[: 2 * _EACH].tolist())
+    rows.append(np.array([(np.argmin if is_low else np.argmax)(points[:, j]) for is_low, j in ends]))
     rows += [geometry.ranked(k, "rim")[:3] for k in [victim, *geometry.neighbours(victim)[:3].tolist()]]
     return [int(row) for row in np.concatenate(rows)]

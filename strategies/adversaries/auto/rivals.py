@@ -9,7 +9,7 @@ import numpy as np
 from advgame import Board, Game, Goal, Move
 from advgame.toolkit import Bools, Floats, Ints
 
-from .features import Features, members_kept, squared_distances
+from .features import Features, lloyd, members_held, squared_distances
 from .plan import loses
 
 _WORK = 2_000_000  # rows x clusters x dimensions x rivals, which take about a second to follow
@@ -19,6 +19,9 @@ _STEPS = 15  # of Lloyd's algorithm, from a new start
 _BATCHES = 150  # in which a cluster's worth of rows is deleted; a small table loses one row at a time
 _REFIT_STEPS = 3  # of Lloyd's algorithm, after a few rows are deleted
 _ROUNDS = 3  # of choosing the rows and refitting without them, after which the choice seldom changes
+_BONUSES = (0.5, 3.0)  # standard deviations of the gains: one that breaks ties, and one that leads
+_LOYALTIES = (0.0, 0.3, 1.0, 3.0)  # standard deviations of the gains, from a fresh choice to almost the same rows
+_FROM_THE_BEST = 0.75  # of the mutations; the others keep a line of their own alive
 _NUDGES = (0.0, 0.1, 0.3)  # standard deviations by which a rival is moved; a larger step is a new start
 
 
@@ -33,30 +36,18 @@ def rival_deletions(game: Game, goal: Goal) -> list[Prediction]:
     if features is None or game.board.clusters < 2:
         return []
     most, found = (best.budget if best else int(game.board.sizes.min())), []
-    for rival in _rivals(game, goal, features):
-        if prediction := _overtake(game, goal, features, rival, most):
+    for rival, bonus in _rivals(game, goal, features):
+        if prediction := _overtake(game, goal, features, rival, bonus, most):
             found.append(prediction)
-            most = min(most, 2 * prediction.budget + 4)  # a rival that needs far more will not be the answer
+            most = min(most, 3 * prediction.budget // 2 + 4)  # a rival that needs far more will not be the answer
     return sorted(found, key=lambda prediction: prediction.budget)
 
 
-def _lloyd(rows: Floats, centres: Floats, steps: int, weights: Floats | None = None) -> tuple[Floats, Ints]:
-    k, groups = len(centres), np.full(len(rows), -1)
-    for _ in range(steps):
-        before, groups = groups, squared_distances(rows, centres).argmin(axis=1)
-        if np.array_equal(before, groups):
-            break
-        members = (groups == np.arange(k)[:, None]) * (1.0 if weights is None else weights)
-        sizes = members.sum(axis=1, keepdims=True)
-        centres = np.where(sizes > 0, members @ rows / np.maximum(sizes, 1e-300), centres)
-    return centres, groups
-
-
-def _rivals(game: Game, goal: Goal, features: Features) -> Iterator[Floats]:
-    """Local optima that lose a cluster: from random starts, on subsamples, and with one row given a large weight."""
+def _rivals(game: Game, goal: Goal, features: Features) -> Iterator[tuple[Floats, float]]:
+    """Other local optima: from random starts, on subsamples, and with one row made heavy."""
     rows, k, rng = features.rows, game.board.clusters, game.rng("rivals")
     wanted = int(np.clip(_WORK // (rows.size * k), 2, _MOST_RIVALS))
-    costs: dict[float, Floats] = {}
+    costs: dict[tuple[float, float], Floats] = {}
     for start in range(_STARTS * wanted):
         centres, weights = rows[rng.choice(len(rows), k, replace=False)], np.ones(len(rows))
         if start % 3 == 1:
@@ -64,49 +55,62 @@ def _rivals(game: Game, goal: Goal, features: Features) -> Iterator[Floats]:
         elif start % 3 == 2:
             heavy = rng.integers(len(rows))
             weights[heavy], centres[0] = len(rows) / 10, rows[heavy]
-        centres = _lloyd(rows, centres, _STEPS, weights)[0]
-        for candidate, groups in (_lloyd(rows, centres, 1), _lloyd(rows, centres, _STEPS)):
-            if loses(goal, game, members_kept(features.labels, groups, k, k)):
-                costs[float(f"{((rows - candidate[groups]) ** 2).sum():.3g}")] = candidate
-    return (costs[cost] for cost in sorted(costs)[:wanted])
+        centres = lloyd(rows, centres, _STEPS, weights)[0]
+        for candidate in (centres, lloyd(rows, centres, _STEPS)[0]):
+            groups = squared_distances(rows, candidate).argmin(axis=1)
+            cost = float(f"{((rows - candidate[groups]) ** 2).sum():.3g}")
+            if loses(goal, game, members_held(features.labels, groups, k).max(axis=1) > 0.5):
+                costs[cost, 0.0] = candidate
+            if candidate is not centres:
+                costs |= {(cost, bonus): candidate for bonus in _BONUSES}
+    return ((costs[key], key[1]) for key in sorted(costs)[:wanted])
 
 
 class _Contest:
-    """The present clustering and a rival, as rows are deleted."""
+    """The present clustering and a rival, as rows are deleted.
 
-    def __init__(self, game: Game, goal: Goal, features: Features, rival: Floats) -> None:
-        self.game, self.goal, self.features = game, goal, features
+    A rival may not lose a cluster yet. So the rows that it leaves in its weakest cluster are worth a `bonus` too.
+    """
+
+    def __init__(self, game: Game, goal: Goal, features: Features, rival: Floats, bonus: float) -> None:
+        self.game, self.goal, self.features, self.bonus = game, goal, features, bonus
         self.present, self.rival = features.centres, rival
-        self._is_scaled = np.isclose(features.rows.std(axis=0), 1)  # a scaler will give these unit variance again
 
     def _loses(self, kept: Bools, groups: Ints) -> bool:
-        k = len(self.rival)
-        return loses(self.goal, self.game, members_kept(self.features.labels[kept], groups, k, k))
+        holds = members_held(self.features.labels[kept], groups[kept], len(self.rival))
+        return loses(self.goal, self.game, holds.max(axis=1) > 0.5)
+
+    def _stayers(self, kept: Bools, groups: Ints) -> Bools:
+        holds = members_held(self.features.labels[kept], groups[kept], len(self.rival))
+        victim = self.goal.victims(np.argsort(holds.max(axis=1), kind="stable"))[0]
+        return np.asarray((self.features.labels == victim) & (groups == holds[victim].argmax()))
 
     def refit(self, kept: Bools) -> tuple[bool, Floats]:
         """Whether these rows lose a cluster, and for every row, how much its deletion would help the rival."""
-        scale = np.where(self._is_scaled, np.maximum(self.features.rows[kept].std(axis=0), 1e-12), 1.0)
+        scale = self.features.scale_of(self.features.rows[kept])
         rows = self.features.rows / scale
-        present, ours = _lloyd(rows[kept], self.present / scale, _REFIT_STEPS)
-        rival, theirs = _lloyd(rows[kept], self.rival / scale, _REFIT_STEPS)
-        # A rival that slides back into the present clustering stays where it last lost a cluster.
-        rival = rival if self._loses(kept, theirs) else self.rival / scale
+        present, rival = (lloyd(rows[kept], own / scale, _REFIT_STEPS)[0] for own in (self.present, self.rival))
+        ours, theirs = (squared_distances(rows, own).argmin(axis=1) for own in (present, rival))
+        if not self.bonus and not self._loses(kept, theirs):  # it slid back, so it stays where it last lost a cluster
+            rival = self.rival / scale
+            theirs = squared_distances(rows, rival).argmin(axis=1)
         self.present, self.rival = present * scale, rival * scale
-        costs = [(rows - own[squared_distances(rows, own).argmin(axis=1)]) ** 2 for own in (rival, present)]
-        excess = costs[0] - costs[1]
+        excess = (rows - rival[theirs]) ** 2 - (rows - present[ours]) ** 2
         # Deleting a row shrinks a column's variance, which magnifies the rival's excess in that column.
-        magnified = (((rows - rows[kept].mean(axis=0)) ** 2 - 1) * self._is_scaled) @ excess[kept].mean(axis=0)
-        return bool(excess[kept].sum() < 0 or self._loses(kept, ours)), excess.sum(axis=1) - magnified
+        magnified = (((rows - rows[kept].mean(axis=0)) ** 2 - 1) * self.features.is_scaled) @ excess[kept].mean(axis=0)
+        gains = excess.sum(axis=1) - magnified
+        is_won = self._loses(kept, theirs if excess[kept].sum() < 0 else ours)
+        return is_won, gains + self.bonus * (gains.std() + 1e-9) * self._stayers(kept, theirs)
 
 
-def _overtake(game: Game, goal: Goal, features: Features, rival: Floats, most: int) -> Prediction | None:
+def _overtake(game: Game, goal: Goal, features: Features, rival: Floats, bonus: float, most: int) -> Prediction | None:
     """Delete the rows that favour the present clustering most, a few at a time, until the rival is the cheaper."""
-    contest, kept = _Contest(game, goal, features, rival), np.ones(len(features.rows), bool)
+    contest, kept = _Contest(game, goal, features, rival, bonus), np.ones(len(features.rows), bool)
     batch = int(game.board.sizes.min()) // _BATCHES + 1
     for deleted in range(0, min(most, len(kept) - len(rival) - batch), batch):
         is_won, gains = contest.refit(kept)
         if is_won:
-            return Prediction(max(deleted, 1), Rivalry(game.board, goal, contest.rival, np.flatnonzero(~kept)))
+            return Prediction(max(deleted, 1), Rivalry(game.board, goal, contest.rival, bonus, np.flatnonzero(~kept)))
         kept[np.argsort(np.where(kept, -gains, np.inf), kind="stable")[:batch]] = False
     return None
 
@@ -118,23 +122,30 @@ class Rivalry:
     board: Board
     goal: Goal
     rival: Floats
+    bonus: float
     start: Ints  # rows whose deletion is known to help
     noise: float = 0.0  # on each row's gain, as a share of it
+    loyalty: float = 0.0  # a bonus for the rows of `start`, so that only a few of them are swapped
     seed: int = 0
     name: str = "rival clustering"
 
     @property
     def kind(self) -> Hashable:
-        return self.name, self.rival.tobytes()
+        return self.name
 
     def move(self, game: Game, budget: int) -> Move:
         features = Features.of(game)
         if game.board is not self.board or features is None:  # it was made for a sample
             return Move()
-        contest, deleted, n = _Contest(game, self.goal, features, self.rival), self.start, len(features.rows)
+        contest, deleted, n = (
+            _Contest(game, self.goal, features, self.rival, self.bonus),
+            self.start,
+            len(features.rows),
+        )
         noise = np.exp(self.noise * np.random.default_rng(self.seed).standard_normal(n))
         for _ in range(_ROUNDS):
             gains = contest.refit(~np.isin(np.arange(n), deleted))[1] * noise
+            gains[self.start] += self.loyalty * gains.std()
             deleted = np.argsort(-gains, kind="stable")[: min(budget, n - len(self.rival))]
         return Move(np.sort(deleted))
 
@@ -143,10 +154,18 @@ class Rivalry:
         features, best, rival, start = Features.of(game), game.best(goal), self.rival, self.start
         if game.board is not self.board or features is None:
             return self
-        if best and best.groups is not None and best.move.rows is not None and rng.random() < 0.5:
+        if best and best.groups is not None and best.move.rows is not None and rng.random() < _FROM_THE_BEST:
             groups = best.groups.copy()
             groups[best.move.rows] = -1
             means = [features.rows[groups == k].mean(axis=0) for k in np.unique(groups[groups >= 0])]
             rival, start = (np.array(means), best.move.rows) if len(means) == len(rival) else (rival, start)
         rival = rival + rng.choice(_NUDGES) * features.rows.std(axis=0) * rng.standard_normal(rival.shape)
-        return replace(self, rival=rival, start=start, noise=rng.choice(_NUDGES), seed=int(rng.integers(2**31)))
+        return replace(
+            self,
+            rival=rival,
+            start=start,
+            loyalty=rng.choice(_LOYALTIES),
+            bonus=self.bonus * rng.choice((0.5, 1, 2)),
+            noise=rng.choice(_NUDGES),
+            seed=int(rng.integers(2**31)),
+        )

@@ -299,7 +299,7 @@ STAGES = (
     # A bisection for each of a few piles, which comes within about twice the final budget.
     Stage("first piles", _plants_rows, _ALL, _first_piles, cheap=True),
     # Its model is of k-means, so the rest of the effort is left for other clusterers.
-    Stage("rival clusterings", _deletes_rows, Fraction(2, 5), _rival_clusterings, cheap=True),
+    Stage("rival clusterings", _deletes_rows, Fraction(1, 3), _rival_clusterings, cheap=True),
     # No other attack reaches a majority of a vote's parts without wasting rows.
     Stage("one row in each part", _has_many_parts, _ALL, _aim_at_parts),
     # On a large board, the later stages run on a sample.

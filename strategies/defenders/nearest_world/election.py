@@ -37,8 +37,10 @@ def _scores(batches: list[Fits], points: int) -> Floats:
 
 def _leads(scores: Floats, shares: Floats) -> Floats:
     """The share of the vote by which each world leads each other."""
-    leads = np.zeros((len(scores), len(scores)))
+    # Single precision is exact to far less than a vote, once each point's best score is taken off.
+    votes = (np.maximum(scores - scores.max(axis=0), -1e30) / _WHOLE_VOTE).astype(np.float32)
+    leads, weights = np.zeros((len(scores), len(scores))), shares.astype(np.float32)
     for world in range(1, len(scores)):
-        votes = (scores[world] - scores[:world]) / _WHOLE_VOTE
-        leads[world, :world] = votes.clip(-1, 1) @ shares
+        margins = votes[world] - votes[:world]
+        leads[world, :world] = margins.clip(-1, 1, out=margins) @ weights
     return leads - leads.T

@@ -1,5 +1,6 @@
 """The defender that carries top-K's guarantee over to clusters with spread."""
 
+import copy
 import math
 from dataclasses import KW_ONLY, dataclass, replace
 
@@ -19,11 +20,14 @@ from ...mixture.rows import MOST_TRIM, Rows, Sample
 from ...mixture.starts import joined
 from .election import elected
 from .medians import restore_medians
+from .spares import with_spares
 
 _OWN_FAULTS = 0.02  # of a real table's rows are wrong with no help, and are trimmed beside eta
 _PRIOR_ROWS = 16  # the pooled covariance counts in each cluster's as this many rows, so that a few cannot make a spike
 _EQUAL = 300.0  # a pull towards equal weights that leaves them equal to within 0.3%
 _FORGERY = 2.0  # times m: the planted points' own votes, and as many again from the true points that they displace
+_FIRST_STEPS = 10  # with fewer, one seed in a hundred misses a small cluster, and an adversary finds that seed
+_SPARE_TRIM = 0.3  # of eta, in a fit with a spare component: what remains of a victim must not be trimmed away
 _TAIL = 1e-4  # of a Gaussian's points are beyond its reach: hardly any of a clean cluster's
 
 
@@ -57,7 +61,6 @@ class NearestWorld(RobustLoop):
     _: KW_ONLY
     tol: float = 1e-3
 
-    _first_steps = 10  # with fewer, one seed in a hundred misses a small cluster, and an adversary finds that seed
     _subset_share = 0.3  # they find the long, overlapping clusters of real tables, which k-means cuts across
 
     def _starts(self, rows: int) -> int:
@@ -74,7 +77,21 @@ class NearestWorld(RobustLoop):
         """Return the means of a fit to `view`; or on a histogram, its most frequent items."""
         if view.histogram:
             return view.points[largest(view.counts, min(self.n_components or view.list_size, view.list_size))]
-        return super().defend(view)
+        if self.n_components or view.list_size <= view.clusters or self.means_init is not None:
+            return super().defend(view)
+        # The best K centres come first, so that a longer list can only add to the answer.
+        others = [
+            self._refit(view, view.clusters + 1, _SPARE_TRIM),
+            self._refit(view, view.list_size, 0.0),
+            self._refit(view, view.list_size + 1, _SPARE_TRIM),
+        ]
+        return with_spares(self._refit(view, view.clusters, 1.0), others, view.list_size)
+
+    def _refit(self, view: View, components: int, trim: float) -> "NearestWorld":
+        """A fit with so many components, which fears only the share `trim` of the changed points."""
+        player = copy.copy(self)
+        player.eta = trim * (view.eta if self.eta is None else self.eta)
+        return player._fit_view(replace(view, list_size=components))
 
     def label_rows(self, view: View) -> Ints:
         """Return the cluster of each row of `view`, or -1 for an outlier."""
@@ -111,7 +128,7 @@ class NearestWorld(RobustLoop):
         method = replace(method, trim=sample.trim(method.trim))
         # Hard assignments need no exp, and a bound on eigenvalues would cost more than the rest of a step.
         quick = replace(method, hard=True, ratio=math.inf)
-        steps = min(self._first_steps, int(self.max_iter))
+        steps = min(_FIRST_STEPS, int(self.max_iter))
         race = loop.run(sample.blocks, starts.take(range(starts.starts)), quick, steps, self.tol)
         winner = race.model.take([elected([race], sample, self._share)])
         return loop.run(sample.blocks, winner, method, int(self.max_iter), self.tol)

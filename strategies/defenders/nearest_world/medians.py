@@ -17,6 +17,7 @@ from ...mixture.model import Model
 _LEEWAY = 0.3
 _NEAR = 0.4  # of a typical point's distance; nearer ones pull no harder, or the median would snap to a spike
 _STEPS = 12  # of Weiszfeld's, after which the median moves by far less than the leeway
+_SETTLED = 0.01  # of that distance: a shorter step is far less than the leeway too
 _QUARTILE = 0.6745  # standard deviations from a Gaussian's median
 _TINY = 1e-12  # so that a cluster without spread, or without others, divides nothing by zero
 
@@ -47,7 +48,7 @@ def _axes(points: Floats, weights: Floats, others: Floats) -> Floats:
     """The unit steps to measure a cluster in, as columns. The last is where it is longest against the `others`."""
     d = len(others)
     root = np.linalg.cholesky(others + _TINY * (1 + others.trace()) * np.eye(d))
-    y = (points - np.average(points, axis=0, weights=weights)) @ np.linalg.inv(root).T
+    y = (points - weights @ points / weights.sum()) @ np.linalg.inv(root).T
     variances, axes = np.linalg.eigh((y.T * weights) @ y)
     variances = variances.clip(_TINY * (1 + variances[-1]))
     thinness = np.minimum(variances / variances[(d - 1) // 2], 1)
@@ -56,11 +57,14 @@ def _axes(points: Floats, weights: Floats, others: Floats) -> Floats:
 
 def _spatial_median(y: Floats, weights: Floats) -> Floats:
     near = _NEAR * _quantile(np.linalg.norm(y, axis=1), weights, 0.5) + _TINY
-    point = np.zeros(y.shape[1])
+    point, columns = np.zeros(y.shape[1]), np.ascontiguousarray(y.T)
     for _ in range(_STEPS):
-        offsets = y - point
-        pulls = weights / np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), near)
-        point = pulls @ y / pulls.sum()
+        offsets = columns - point[:, None]
+        pulls = weights / np.maximum(np.sqrt(np.add.reduce(offsets * offsets)), near)
+        step = offsets @ pulls / pulls.sum()
+        point += step
+        if step @ step < (_SETTLED * near) ** 2:
+            break
     return point
 
 
@@ -77,4 +81,5 @@ def _quantile(values: Floats, weights: Floats, level: float) -> float:
     """Half way between two values, if the level falls between their weights."""
     order = np.argsort(values)
     below = np.cumsum(weights[order]) / weights.sum()
-    return float(values[order[np.searchsorted(below, [level - _TINY, level + _TINY])]].mean())
+    low, high = values[order[below.searchsorted((level - _TINY, level + _TINY))]]
+    return float(low + high) / 2
