@@ -1,7 +1,7 @@
 """Does `explain` name the rows that were planted?
 
-A twentieth of each table is swapped for other rows of it. A cloud is then planted half as far out again as its most remote row, with
-twice as many rows as break the clustering.
+A twentieth of each table is swapped for other rows of it. A cloud is then planted half as far out again as its most
+remote row, with twice as many rows as break the clustering.
 
 python benchmarks/explanations.py [SEED]
 """
@@ -41,7 +41,8 @@ def trial(name, table, pipeline, rng):
     why = advgame.explain(pipeline, before, pd.concat([swap, cloud[: 2 * size]]))
     planted = np.mean(why.rows.index >= len(table)) if len(why.rows) else 0
     seconds = time.perf_counter() - started
-    return f"{name}: {why.case}; {len(why.rows)} rows named, {planted:.0%} of them among the {2 * size} planted; {seconds:.1f} s"
+    named = f"{len(why.rows)} rows named, {planted:.0%} of them among the {2 * size} planted"
+    return f"{name}: {why.case}; {named}; {seconds:.1f} s"
 
 
 for name in TEN:

@@ -19,14 +19,15 @@ _ABOUT = {
     "vote": "Vote fits many small parts of the table, and keeps the answer that most of them agree on.",
 }
 _COSTS = {
-    "anchored": "It assumes that this table is clean. It will never discover a new cluster. Its proof is for one refit, "
-    "so someone who changes rows before every refit can move the clusters little by little if you advance it.",
+    "anchored": "It assumes that this table is clean. It will never discover a new cluster. "
+    "Its proof is for one refit, so someone who changes rows before every refit can move the "
+    "clusters little by little if you advance it.",
     "clipped": "It proves nothing, so a better attack may need fewer rows. It also hides real extreme values.",
     "vote": "Its clusters come from one small part of the table, so their edges are less exact.",
 }
 _COLUMNS = (
-    "Agreement runs from 0, for unrelated clusters, to 1, for your present ones. Found is the fewest rows that we found "
-    "to break up one of your present clusters. Proved is a number below which no attack can do that.",
+    "Agreement runs from 0, for unrelated clusters, to 1, for your present ones. Found is the fewest rows that we "
+    "found to break up one of your present clusters. Proved is a number below which no attack can do that.",
     "Drift followed says how much of a real change a refit takes up: if every row shifts a little, 1 means that the "
     "clusters shift with them, and 0 that they stay.",
 )
@@ -139,7 +140,8 @@ def harden_page(document: HardenDocument) -> Page:
 
 def _headline(present: Remedy, best: Remedy) -> str:
     after = f"at least {count(best.lower_bound, 'row')}" if best.lower_bound else "more rows, as far as we found"
-    return f"Use {best.remedy.capitalize()}: breaking a cluster then takes {after}, where {present.budget:,} will do today."
+    today = f"where {present.budget:,} will do today"
+    return f"Use {best.remedy.capitalize()}: breaking a cluster then takes {after}, {today}."
 
 
 def _fitted(present: Remedy) -> str:

@@ -139,5 +139,6 @@ def _fitted(audits: list[AuditRow]) -> Iterator[str]:
         yield f"It does not read the columns {listing(audits[0].unread_columns, 50)}."
     if audits[0].keep < audits[0].clusters:
         yield f"A break had to leave fewer than {count(audits[0].keep, 'cluster')}."
-    yield "A seed is the number that sets a clustering's random start. A break had to hold on half of ten new seeds too."
+    yield "A seed is the number that sets a clustering's random start."
+    yield "A break had to hold on half of ten new seeds too."
     yield from dict.fromkeys(line for found in audits for line in remarks(found))

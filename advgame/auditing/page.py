@@ -20,7 +20,7 @@ LOST = (
 _THREATS = {"replace": "changed", "add": "added", "remove": "deleted"}
 _VALUES = {
     "any": "A new row could hold any values.",
-    "plausible": "A new row had to be believable: within each column's range, and as near to a real row as real rows are.",
+    "plausible": "A new row had to be believable: within each column's range, and near a real row.",
     "copies": "A new row had to be a copy of a real one.",
 }
 _MOST_FLOWS = 25

@@ -15,7 +15,7 @@ _NEXT_STEPS = {
     "rows": "Check where these rows came from. If they are mistakes, mend them and refit. If they are real, decide "
     "whether so few rows should change your segments; `advgame harden` can prevent it.",
     "fragile": "Do not blame any row. Try another number of clusters, or keep the earlier ones with `advgame harden`.",
-    "drift": "Treat the later clusters as new ones, and describe them afresh. Check first that no unit or source changed.",
+    "drift": "Check that no unit or source changed. If none did, treat the later clusters as new ones.",
 }
 
 
@@ -24,7 +24,8 @@ def _tally(kinds: dict[str, int]) -> str:
 
 
 def headline(why: ExplainDocument) -> str:
-    lost = f"{len(why.lost):,} of the {count(len(why.segments), 'earlier cluster')} {'was' if len(why.lost) == 1 else 'were'} lost"
+    verb = "was" if len(why.lost) == 1 else "were"
+    lost = f"{len(why.lost):,} of the {count(len(why.segments), 'earlier cluster')} {verb} lost"
     if why.cut_short:
         return f"{lost}. The search was cut short before it found the cause."
     return {
@@ -65,7 +66,8 @@ def _next_step(why: ExplainDocument) -> str:
 
 def explain_page(why: ExplainDocument, figure: Any, with_files: bool = False) -> Page:
     moved = sum(flow.rows for flow in why.moved)
-    how_bad = f"Of the {count(why.shared, 'row')} in both tables, {moved:,} ({percent(moved, why.shared or 1)}) changed cluster."
+    share = percent(moved, why.shared or 1)
+    how_bad = f"Of the {count(why.shared, 'row')} in both tables, {moved:,} ({share}) changed cluster."
     sections = [Section("The earlier clusters", [LOST], segments_table(why.segments, why.lost), figure)]
     if why.rows:
         files = ["rows.csv holds them all, and restored.csv the later table with them undone."] * with_files

@@ -77,7 +77,7 @@ def open_out(
         fits = [(fingerprint(s.board), s.spec or describe(s.defender), s.seed) for s in subjects]
         identity = digest(job, tables, fits, settings)
         session.store = stack.enter_context(open_store(given["out"], identity, given["overwrite"], job))
-        session.code = [versions(), [source for _, source in given.registry(*plugins_of(given)).plugins]]
+        session.code = [identity, versions(), [source for _, source in given.registry(*plugins_of(given)).plugins]]
 
 
 def plugins_of(given: Given) -> list[str]:

@@ -80,16 +80,19 @@ class Ownership:
         with (self.folder / _LIST).open("a", encoding="utf-8") as lines:
             print(json.dumps([self._name(path), self._hashes[self._name(path)]]), file=lines)
 
-    def remove_own(self) -> None:
+    def remove_own(self, sparing: list[Path]) -> None:
         """Remove what we wrote, and nothing else."""
-        for path in (self.folder / name for name in self._hashes):
+        spared = [path for path in sparing if self.owns(path)]
+        for path in {self.folder / name for name in self._hashes} - set(spared):
             is_inside = path.resolve().is_relative_to(self.folder.resolve())
             if is_inside and path.is_file() and self.owns(path) and not is_input(path):
                 path.unlink()
-                with suppress(OSError):  # it holds other files
+                if path.parent != self.folder and not any(path.parent.iterdir()):
                     path.parent.rmdir()
         self._hashes.clear()
         (self.folder / _LIST).unlink(missing_ok=True)
+        for path in spared:
+            self.record(path, path)
 
     @contextmanager
     def enforced(self) -> Iterator[None]:

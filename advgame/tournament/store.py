@@ -27,7 +27,7 @@ class _Run(msgspec.Struct):
 
 
 class Store:
-    """Each line of the journal is the identity of a match or a search, a space and its outcome. Only the offsets are held."""
+    """Each line of the journal is a key, a space and an outcome. Only the offsets are held."""
 
     def __init__(self, folder: Path, journal: IO[bytes]) -> None:
         self.folder, self._journal = folder, journal
@@ -86,7 +86,7 @@ def open_store(folder: Path, identity: str, overwrite: bool, job: str = "run") -
 
 
 def _claim(ownership: Ownership, identity: str, job: str) -> None:
-    folder, mark = ownership.folder, ownership.folder / "run.json"
+    folder, mark, journal = ownership.folder, ownership.folder / "run.json", ownership.folder / "matches.log"
     try:
         earlier = load_json(mark, _Run, "run").identity
         ownership.adopt_unlisted()
@@ -99,11 +99,12 @@ def _claim(ownership: Ownership, identity: str, job: str) -> None:
         raise InputError(f"{folder}: it holds {whose}; choose another --out, or replace with --overwrite")
     ownership.require_free(folder / name for name in OUTPUTS[job])
     if earlier != identity:
-        ownership.remove_own()
+        # A match is stored under all that it depends on, so another scenario can reuse it.
+        is_reusable = job == "run" and not (folder / "audit.json").exists() and not (folder / "harden.json").exists()
+        ownership.remove_own(sparing=[journal] if is_reusable else [])
         write_bytes(mark, msgspec.json.encode(_Run(FORMAT, "run", identity)))
-        write_bytes(folder / "matches.log", b"")
-    elif not (folder / "matches.log").exists():
-        write_bytes(folder / "matches.log", b"")
+    if not (journal.exists() and ownership.owns(journal)):
+        write_bytes(journal, b"")
 
 
 def _holds_results(folder: Path) -> bool:

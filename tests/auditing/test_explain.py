@@ -72,10 +72,9 @@ def test_nothing_lost_and_chance_blame_no_row():
 
 
 def test_a_knifes_edge_is_fragile():
-    """Three equal clusters in a row and K = 2: any one row tips the middle cluster to the other side."""
+    """Three equal clusters in a row, and K = 2. The middle one joins whichever end is lighter."""
     line = np.concatenate([centre + np.linspace(-0.1, 0.1, 21) for centre in (-10, 0, 10)])
-    before = np.r_[line, [10.0] * 2][:, None]
-    after = np.r_[line, -10 + np.linspace(-0.01, 0.01, 2) + 1e-3][:, None]
+    before, after = np.r_[line, 10.001, 10.002][:, None], np.r_[line, -10.001][:, None]
     why = advgame.explain(KMeans(2, n_init=20, random_state=0), before, after)
     assert why.case == "fragile" and "not the cause" in str(why)
 

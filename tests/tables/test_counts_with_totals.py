@@ -54,7 +54,8 @@ def test_totals_in_any_group_are_left_out(seed, precincts, candidates, data):
     "rows",
     [
         "1,Oak,120 1,Elm,95 1,Fir,30 1,Sum of all,245 2,Oak,40 2,Elm,90 2,Fir,11",
-        "1,Oak,70 1,Elm,45 1,Fir,9 1,All three,124 2,Oak,50 2,Elm,50 2,Fir,21 2,All three,121 3,Oak,40 3,Elm,90 3,Fir,11",
+        "1,Oak,70 1,Elm,45 1,Fir,9 1,All three,124 2,Oak,50 2,Elm,50 2,Fir,21 2,All three,121 "
+        "3,Oak,40 3,Elm,90 3,Fir,11",
         "x,Oak,120 x,Elm,95 x,Fir,30 x,Together,245 x,Oak,40 x,Elm,90 x,Fir,11",
     ],
 )

@@ -1,16 +1,15 @@
 """Deletions that make a rival clustering the better one. k-means on real tables usually has one that is close."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from advgame import Board, Game, Goal, Move
+from advgame import Game, Goal
 from advgame.toolkit import Bools, Floats, Ints
 
 from .features import Features, lloyd, members_held, squared_distances
-from .plan import loses
+from .plan import Ordered, loses
 
 _WORK = 2_000_000  # rows x clusters x dimensions x rivals, which take about a second to follow
 _MOST_RIVALS = 40  # on ten real tables, more found nothing cheaper
@@ -18,16 +17,13 @@ _STARTS = 6  # for each rival that is wanted, since most starts lead back to the
 _STEPS = 15  # of Lloyd's algorithm, from a new start
 _BATCHES = 150  # in which a cluster's worth of rows is deleted; a small table loses one row at a time
 _REFIT_STEPS = 3  # of Lloyd's algorithm, after a few rows are deleted
-_ROUNDS = 3  # of choosing the rows and refitting without them, after which the choice seldom changes
+_BEYOND = 1.5  # a rival must be clearly better before the clusterer's own starts find it
 _BONUSES = (0.5, 3.0)  # standard deviations of the gains: one that breaks ties, and one that leads
-_LOYALTIES = (0.0, 0.3, 1.0, 3.0)  # standard deviations of the gains, from a fresh choice to almost the same rows
-_FROM_THE_BEST = 0.75  # of the mutations; the others keep a line of their own alive
-_NUDGES = (0.0, 0.1, 0.3)  # standard deviations by which a rival is moved; a larger step is a new start
 
 
 class Prediction(NamedTuple):
     budget: int
-    plan: "Rivalry"
+    plan: Ordered
 
 
 def rival_deletions(game: Game, goal: Goal) -> list[Prediction]:
@@ -106,66 +102,13 @@ class _Contest:
 def _overtake(game: Game, goal: Goal, features: Features, rival: Floats, bonus: float, most: int) -> Prediction | None:
     """Delete the rows that favour the present clustering most, a few at a time, until the rival is the cheaper."""
     contest, kept = _Contest(game, goal, features, rival, bonus), np.ones(len(features.rows), bool)
-    batch = int(game.board.sizes.min()) // _BATCHES + 1
-    for deleted in range(0, min(most, len(kept) - len(rival) - batch), batch):
+    batch, crossing = int(game.board.sizes.min()) // _BATCHES + 1, None
+    deleted: list[int] = []
+    while kept.sum() > len(rival) + batch and len(deleted) < (most if crossing is None else _BEYOND * (crossing + 4)):
         is_won, gains = contest.refit(kept)
-        if is_won:
-            return Prediction(max(deleted, 1), Rivalry(game.board, goal, contest.rival, bonus, np.flatnonzero(~kept)))
-        kept[np.argsort(np.where(kept, -gains, np.inf), kind="stable")[:batch]] = False
-    return None
-
-
-@dataclass(frozen=True, eq=False)
-class Rivalry:
-    """Deletes the rows that favour the present clustering most, as both clusterings stand once they are gone."""
-
-    board: Board
-    goal: Goal
-    rival: Floats
-    bonus: float
-    start: Ints  # rows whose deletion is known to help
-    noise: float = 0.0  # on each row's gain, as a share of it
-    loyalty: float = 0.0  # a bonus for the rows of `start`, so that only a few of them are swapped
-    seed: int = 0
-    name: str = "rival clustering"
-
-    @property
-    def kind(self) -> Hashable:
-        return self.name
-
-    def move(self, game: Game, budget: int) -> Move:
-        features = Features.of(game)
-        if game.board is not self.board or features is None:  # it was made for a sample
-            return Move()
-        contest, deleted, n = (
-            _Contest(game, self.goal, features, self.rival, self.bonus),
-            self.start,
-            len(features.rows),
-        )
-        noise = np.exp(self.noise * np.random.default_rng(self.seed).standard_normal(n))
-        for _ in range(_ROUNDS):
-            gains = contest.refit(~np.isin(np.arange(n), deleted))[1] * noise
-            gains[self.start] += self.loyalty * gains.std()
-            deleted = np.argsort(-gains, kind="stable")[: min(budget, n - len(self.rival))]
-        return Move(np.sort(deleted))
-
-    def mutated(self, game: Game, goal: Goal, rng: np.random.Generator) -> "Rivalry":
-        """The rival moves a little, from where it is or from the real clusterer's answer to the best break."""
-        features, best, rival, start = Features.of(game), game.best(goal), self.rival, self.start
-        if game.board is not self.board or features is None:
-            return self
-        if best and best.groups is not None and best.move.rows is not None and rng.random() < _FROM_THE_BEST:
-            groups = best.groups.copy()
-            groups[best.move.rows] = -1
-            means = [features.rows[groups == k].mean(axis=0) for k in np.unique(groups[groups >= 0])]
-            rival, start = (np.array(means), best.move.rows) if len(means) == len(rival) else (rival, start)
-        rival = rival + rng.choice(_NUDGES) * features.rows.std(axis=0) * rng.standard_normal(rival.shape)
-        return replace(
-            self,
-            rival=rival,
-            start=start,
-            loyalty=rng.choice(_LOYALTIES),
-            bonus=self.bonus * rng.choice((0.5, 1, 2)),
-            noise=rng.choice(_NUDGES),
-            seed=int(rng.integers(2**31)),
-        )
+        crossing = len(deleted) if is_won and crossing is None else crossing
+        deleted += np.argsort(np.where(kept, -gains, np.inf), kind="stable")[:batch].tolist()
+        kept[deleted] = False
+    if crossing is None:
+        return None
+    return Prediction(max(crossing, 1), Ordered("rival clustering", game.board, np.array(deleted)))

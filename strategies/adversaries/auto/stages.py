@@ -32,7 +32,6 @@ _FAR = 1e7  # board extents; one point there outweighs ten million near ones
 _MANY_PARTS = 10  # with fewer, the usual attacks reach a majority of them by chance
 _FIRST_PILES = 2  # each costs about twenty fits
 _FEWEST_RIVAL_FITS = 20  # for one bisection, and to confirm it
-_RIVAL_MARGIN = 4  # rows; a rival must be clearly better before the clusterer's own starts find it
 _NO_LIMIT = 10**9  # fits; the search's own effort still ends the stage
 _REMOTE_ROWS = 4  # of a large board, which a sample would miss
 
@@ -99,15 +98,10 @@ def _first_piles(run: Run, share: Fraction) -> None:
 
 def _rival_clusterings(run: Run, share: Fraction) -> None:
     for search in run.searches:
-        own = max(int(share * run.left) // len(run.searches), _FEWEST_RIVAL_FITS)
-        stop = run.game.fits + own
-        search.allow(own)
+        search.allow(max(int(share * run.left) // len(run.searches), _FEWEST_RIVAL_FITS))
         for budget, plan in rival_deletions(run.game, search.goal) if search.target else ():
-            if search.can_continue and budget <= search.target + _RIVAL_MARGIN:
-                search.candidates.append(
-                    search.descend(plan, min(2 * budget + _RIVAL_MARGIN, search.target), plan.name)
-                )
-        search.adapt(stop - run.game.fits)
+            if search.can_continue and budget <= search.target:
+                search.candidates.append(search.descend(plan, min(len(plan), search.target), plan.name))
 
 
 def _push_the_centres(run: Run, share: Fraction) -> None:
@@ -299,7 +293,7 @@ STAGES = (
     # A bisection for each of a few piles, which comes within about twice the final budget.
     Stage("first piles", _plants_rows, _ALL, _first_piles, cheap=True),
     # Its model is of k-means, so the rest of the effort is left for other clusterers.
-    Stage("rival clusterings", _deletes_rows, Fraction(1, 3), _rival_clusterings, cheap=True),
+    Stage("rival clusterings", _deletes_rows, Fraction(1, 4), _rival_clusterings, cheap=True),
     # No other attack reaches a majority of a vote's parts without wasting rows.
     Stage("one row in each part", _has_many_parts, _ALL, _aim_at_parts),
     # On a large board, the later stages run on a sample.

@@ -172,7 +172,7 @@ class Anchored(ClusterMixin, BaseEstimator):
         if self.beyond_radius_ > _MANY_BEYOND + 2 * np.sqrt(usual / n):  # two standard errors
             warnings.warn(
                 f"the data have changed: {self.beyond_radius_:.0%} of the rows lie beyond their cluster's radius, "
-                f"where {usual:.0%} is usual. A full refit is due: check the table, then call Anchored.from_table on it",
+                f"where {usual:.0%} is usual. A full refit is due: check the table, and call from_table on it",
                 DataChanged,
                 stacklevel=2,
             )
