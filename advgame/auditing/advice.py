@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..report.text_table import TextTable
-from ..support.words import count
+from ..support.words import count, quote
 from .audit_page import budget_text, how_bad, which_segment
 from .documents import HardenDocument, Remedy
 from .page import LOST, Page, Section, segments_table, what_was_done
@@ -119,7 +119,7 @@ def harden_page(document: HardenDocument) -> Page:
         f"With no remedy: {how_bad(present.audit)}",
         which_segment(present.audit),
         rest[0] if best else today,
-        f"{verdict} {_ABOUT[best.remedy]}"
+        f"{verdict} It {_ABOUT[best.remedy].partition(' ')[2]}"
         if best
         else "Check new rows before each refit, or try other columns or another K.",
     ]
@@ -146,4 +146,4 @@ def _headline(present: Remedy, best: Remedy) -> str:
 
 def _fitted(present: Remedy) -> str:
     assert present.audit
-    return f"The clustering was {present.audit.defender}, on {count(present.audit.points, 'row')}."
+    return f"The clusterer was {quote(present.audit.defender)}, on {count(present.audit.points, 'row')}."

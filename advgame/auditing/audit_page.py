@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..report.text_table import TextTable
-from ..support.words import bracket, count, joined, listing, percent
+from ..support.words import bracket, count, joined, listing, percent, quote
 from .documents import AuditRow, Method
 from .page import LOST, Page, Section, changes_table, flows_table, segments_table, what_was_done
 from .profile import THREATS
@@ -134,7 +134,8 @@ def _sections(found: AuditRow, rules: Mapping[str, Any], figure: Any) -> Iterato
 
 
 def _fitted(audits: list[AuditRow]) -> Iterator[str]:
-    yield f"The clustering was {joined([found.defender for found in audits])}, on {count(audits[0].points, 'row')}."
+    names = joined([quote(found.defender) for found in audits])
+    yield f"The clusterer was {names}, on {count(audits[0].points, 'row')}."
     if audits[0].unread_columns:
         yield f"It does not read the columns {listing(audits[0].unread_columns, 50)}."
     if audits[0].keep < audits[0].clusters:

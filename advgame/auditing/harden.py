@@ -17,7 +17,7 @@ from .advice import recommendation, recommended
 from .audit import TABLE_DOC, audit_rules
 from .documents import HardenDocument, Method, Remedy
 from .outcome import Audit, origin, row_of
-from .remedies import RECIPES, code_for, drift_followed, remedied
+from .remedies import RECIPES, code_for, drift_followed, remedied, timed_again
 from .running import audit_all
 from .session import Effort, Session
 from .subject import Subject, split_labels, subject_of
@@ -113,7 +113,7 @@ def try_remedies(subject: Subject, rules: Rules, keep: int | None, session: Sess
 
 def _prepared(name: str, present: Subject, with_drift: bool) -> tuple[Subject, float | None]:
     try:
-        remedy = present if name == "none" else remedied(name, present)
+        remedy = timed_again(present) if name == "none" else remedied(name, present)
     except InputError:
         raise
     except Exception as error:  # the user's pipeline may fail in any way on a part of the table

@@ -267,8 +267,10 @@ def _changes(found: Audit) -> list[Change]:
     olds = rows_of(codec.frame(clean[rows], codec.index[rows]))
     if move.points is None:
         return [change_of(old.name, old, None) for old in olds]
+    identifiers = [j for j, column in enumerate(codec.columns) if column.identifies][:1]
+    labels = [", ".join(map(str, [old.name, *old.iloc[identifiers]])) for old in olds]
     news = rows_of(codec.frame(move.points[move.counts > 0][:MOST_ROWS], codec.index[rows], rows))
-    return [change_of(old.name, old, new) for old, new in zip(olds, news)]
+    return [change_of(label, old, new) for label, old, new in zip(labels, olds, news)]
 
 
 def row_of(found: Audit, paths: dict[Any, Path]) -> AuditRow:

@@ -16,6 +16,7 @@ from .session import Job
 from .subject import Subject
 
 THREATS = ("any", "plausible", "copies", "deletions")
+_NEARLY_ALL = 0.95  # of a cluster: a search that starts from all of it can always spare a few rows
 _NARROWEST_FIRST = ("copies", "plausible", "any")  # a row that one allows, the next allows too
 
 
@@ -32,9 +33,12 @@ class Profile:
         return any(found.cut_short for column in (*self.cells.values(), [self.stability]) for found in column)
 
     def got_nowhere(self, k: int) -> list[str]:
-        """The threats under which nothing cheaper than taking the whole of cluster k was found."""
+        """The threats under which nothing much cheaper than taking the whole of cluster k was found."""
         cells = {threat: self.cells[threat][k].best for threat in THREATS}
-        return [threat for threat, best in cells.items() if best is None or best.takes_a_cluster]
+        return [threat for threat, best in cells.items() if best is None or self._is_nearly_all(best, k)]
+
+    def _is_nearly_all(self, best: Played, k: int) -> bool:
+        return best.rows is not None and best.budget >= _NEARLY_ALL * self.board.sizes[k]
 
     def frame(self) -> pd.DataFrame:
         board = self.board

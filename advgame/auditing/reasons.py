@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..support.words import count, joined, percent
+from ..support.words import count, joined, percent, quote
 from .documents import ExplainDocument
 from .page import LOST, Page, Section, changes_table, flows_table, segments_table, what_was_done
 from .sentences import named, who_moved
@@ -11,10 +11,10 @@ from .sentences import named, who_moved
 _NEXT_STEPS = {
     "unchanged": "Nothing. The later clusters continue the earlier ones.",
     "seed": "Do not look for a cause in the data. Give the clustering more random starts, or keep the earlier "
-    "clusters with `advgame harden`.",
+    "clusters with advgame harden.",
     "rows": "Check where these rows came from. If they are mistakes, mend them and refit. If they are real, decide "
-    "whether so few rows should change your segments; `advgame harden` can prevent it.",
-    "fragile": "Do not blame any row. Try another number of clusters, or keep the earlier ones with `advgame harden`.",
+    "whether so few rows should change your segments; advgame harden can prevent it.",
+    "fragile": "Do not blame any row. Try another number of clusters, or keep the earlier ones with advgame harden.",
     "drift": "Check that no unit or source changed. If none did, treat the later clusters as new ones.",
 }
 
@@ -77,6 +77,6 @@ def explain_page(why: ExplainDocument, figure: Any, with_files: bool = False) ->
             Section("Rows that changed cluster", ["moved.csv lists each."] * with_files, flows_table(why.moved))
         )
     tables = f"The earlier table has {count(why.sizes[0], 'row')}, and the later {why.sizes[1]:,}."
-    facts = [f"{tables} They differ in {_tally(why.differences)}.", f"The clustering was {why.clusterer}."]
+    facts = [f"{tables} They differ in {_tally(why.differences)}.", f"The clusterer was {quote(why.clusterer)}."]
     sections.append(Section("What was done", [*facts, *what_was_done(why.method)]))
     return Page(why.answer, [how_bad, _which(why), _what_it_takes(why), _next_step(why)], why.warnings, sections)

@@ -59,6 +59,13 @@ def code_for(name: str, subject: Subject) -> str:
     return "\n".join([*lines, f"labels = model.fit(later_table{weights}).labels_  # at each refit"])
 
 
+def timed_again(subject: Subject) -> Subject:
+    """A process's first fit also loads libraries, which would make every remedy look quick beside it."""
+    if not isinstance(subject.defender, Clusterer):
+        return subject
+    return replace(subject, fit_seconds=first_fit(subject.defender, subject.codec, subject.seed).seconds)
+
+
 def remedied(name: str, subject: Subject) -> Subject:
     """The remedy around the user's pipeline, with their present clusters as the truth."""
     defender, codec = subject.defender, subject.codec

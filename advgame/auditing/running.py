@@ -38,7 +38,7 @@ def audit_all(
     games = [
         s.game(rules, s.board.clusters if keep is None else whole("keep", keep, 1, s.board.clusters)) for s in subjects
     ]
-    reseeded = session.run([reseeding_job(subject, rules) for subject in subjects], _RESEEDING)
+    reseeded = session.run([reseeding_job(s, rules, game.goals[0]) for s, game in zip(subjects, games)], _RESEEDING)
     cells = [profile_jobs(subject, rules, session.effort.fits) if profiled else [] for subject in subjects]
     headlines = []
     for subject, game, clean, own in zip(subjects, games, reseeded, cells):

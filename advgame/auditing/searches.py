@@ -36,17 +36,18 @@ _FEWEST_RESAMPLES = 10  # on a large table, where one resample is much like anot
 _RESAMPLED_ROWS = 2_000_000  # in all
 
 
-def reseeding_job(subject: Subject, rules: Rules) -> Job:
+def reseeding_job(subject: Subject, rules: Rules, goal: Goal) -> Job:
     """Its finding's `best` is the clean round, with its refits."""
-    return Job([subject.name, "reseeding"], partial(_reseed, subject.light(), rules))
+    return Job([subject.name, "reseeding"], partial(_reseed, subject.light(), replace(rules, target=None), goal))
 
 
-def _reseed(subject: Subject, rules: Rules, seconds: float | None, earlier: Finding, tell: Tell) -> Finding:
-    game, clean = subject.game(replace(rules, target=None), subject.board.clusters), None
+def _reseed(subject: Subject, rules: Rules, goal: Goal, seconds: float | None, earlier: Finding, tell: Tell) -> Finding:
+    game, clean = subject.game(rules, [goal]), None
     with game.allowing(None, seconds):
         clean = game.clean
-        game.rate(clean, game.goals[0])
-    return Finding(why_cut_short(game), _played(game, clean, game.goals[0]))
+        if not goal.met(clean):
+            game.rate(clean, goal)
+    return Finding(why_cut_short(game), _played(game, clean, goal))
 
 
 def unstable_clusters(reseeded: Finding) -> list[int]:

@@ -11,7 +11,7 @@ _DOING = {"replace": "Changing", "add": "Adding", "remove": "Deleting"}
 _KIND = {"any": "row", "plausible": "believable row", "copies": "copied row"}
 _MOST_NAMED = 3  # clusters, or routes between them, that one sentence can hold
 TYPES_ASSUMED = "The proof holds for any rows that keep the table's column types."
-_HARDEN = "To compare remedies that keep these clusters, run `advgame harden` with the same flags, or advgame.harden."
+_HARDEN = "To compare remedies that keep these clusters, run advgame harden on the same table."
 
 
 def rows_changed(number: int, rules: Mapping[str, Any]) -> str:
@@ -22,9 +22,10 @@ def rows_changed(number: int, rules: Mapping[str, Any]) -> str:
 
 def named(names: Sequence[str], segments: Sequence[Segment]) -> str:
     """Clusters with what sets each apart."""
-    known = {segment.name: f" ({count(segment.size, 'row')}: {segment.description})" for segment in segments}
+    known = {segment.name: f", of {count(segment.size, 'row')}: {segment.description}" for segment in segments}
     phrases = [f"cluster {isolated(name, 200)}{known.get(name, '')}" for name in names[:_MOST_NAMED]]
-    return joined(phrases, len(names) - _MOST_NAMED)
+    more = [count(len(names) - _MOST_NAMED, "more cluster")] if len(names) > _MOST_NAMED else []
+    return ". Also ".join([*phrases, *more])
 
 
 def flow_name(name: str) -> str:

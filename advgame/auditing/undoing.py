@@ -184,11 +184,15 @@ class Undoing:
         yield np.argsort(-np.append(earlier, 0.0)[new], kind="stable")
 
     def _related(self, space: Floats) -> Bools:
-        """The differences of the same kind that lie within a typical cluster's radius of one that was found."""
+        """The differences of the same kind that lie near one that was found.
+
+        Near is a typical cluster's radius; or for a far row, half of its distance from the clusters.
+        """
         n, places, kinds = self.differences.earlier, space[self.differences.rows], self.differences.kinds
-        radius = np.sqrt(np.median(_costs(space[:n], space[:n], self.truth)))
-        distances = NearestNeighbors().fit(places[self.best]).kneighbors(places, 1)[0][:, 0]
-        related = (distances <= radius) & np.isin(kinds, kinds[self.best])
+        typical = np.sqrt(np.median(_costs(space[:n], space[:n], self.truth)))
+        radii = np.maximum(typical, np.sqrt(_costs(places[self.best], space[:n], self.truth)) / 2)
+        distances, nearest = (part[:, 0] for part in NearestNeighbors().fit(places[self.best]).kneighbors(places, 1))
+        related = (distances <= radii[nearest]) & np.isin(kinds, kinds[self.best])
         related[self.best] = True
         return np.asarray(related)
 

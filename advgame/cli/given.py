@@ -60,7 +60,7 @@ def _range(text: str) -> tuple[str, list[float | None]]:
 
 
 def parse_player(text: str) -> dict[str, Any]:
-    """`NAME key=value ...`, or several joined by | into a pipeline. A leading `vote` wraps the rest."""
+    """`NAME key=value ...`, or several joined by | into a pipeline. A leading `vote` or `clipped` wraps the rest."""
     steps = []
     for step in text.split("|"):
         name, *parts = re.split(r"[\s,]+([\w-]+)\s*=\s*", step.strip())
@@ -69,7 +69,7 @@ def parse_player(text: str) -> dict[str, Any]:
             raise InputError(
                 f"cannot read {quoted(step.strip())}; write parameters after the name, as in 'rrem eta=0.1'"
             )
-    if len(steps) > 1 and steps[0]["use"].casefold() == "vote":
+    if len(steps) > 1 and steps[0]["use"].casefold() in ("vote", "clipped"):
         return steps[0] | {"clusterer": parse_player(text.partition("|")[2])}
     return steps[0] if len(steps) == 1 else {"use": _PIPELINE, "steps": steps}
 

@@ -271,7 +271,9 @@ def is_estimator(kind: str, cls: type) -> bool:
 
 
 def _installed(kind: str) -> dict[str, EntryPoint]:
-    return {} if kind == "step" else registered("defender" if kind == "part" else kind)
+    if kind in ("defender", "part"):
+        return registered("defender") | registered("remedy")
+    return {} if kind == "step" else registered(kind)
 
 
 def _defends(cls: type) -> bool:

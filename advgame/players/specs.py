@@ -16,6 +16,7 @@ from .pipelines import steps_of
 Spec = dict[str, Any]  # `use`, and the strategy's parameters
 
 KINDS = {"defender": "advgame.defenders", "adversary": "advgame.adversaries"}
+_GROUPS = KINDS | {"remedy": "advgame.remedies"}
 PIPELINE = "sklearn.pipeline:Pipeline"
 OPAQUE = {"supplied_by_user": True}  # stands for a parameter that is not plain data
 OBJECT = "object:"  # opens the name of a ready clusterer in a plugin's file
@@ -31,12 +32,12 @@ _TYPES = {
 
 @cache
 def registered(kind: str) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group=KINDS[kind])}
+    return {entry.name: entry for entry in entry_points(group=_GROUPS[kind])}
 
 
 @cache
 def _registered_name(cls: type) -> str | None:
-    for kind in KINDS:
+    for kind in _GROUPS:
         for name, entry in registered(kind).items():
             if entry.attr == cls.__qualname__ and f"{cls.__module__}.".startswith(f"{entry.module}."):
                 return name
@@ -122,7 +123,7 @@ def may_change(spec: Spec) -> bool:
 
 def is_new(spec: Spec) -> bool:
     """Whether it uses something that 1.1.0 does not know."""
-    return CONFIG in spec or any(use in ("anchored", "clipped") for use in names_in(spec))
+    return CONFIG in spec or any(use in registered("remedy") for use in names_in(spec))
 
 
 def normalize_name(name: str) -> str:

@@ -33,7 +33,7 @@ class Replayer:
 
     def command(self, witness: Path, defender: Spec) -> str:
         words = ["advgame", "replay", witness.relative_to(self.folder).as_posix()]
-        installed = set(map(normalize_name, registered("defender")))
+        installed = set(map(normalize_name, registered("defender") | registered("remedy")))
         foreign = [
             use for use in names_in(defender) if not use.startswith("sklearn.") and normalize_name(use) not in installed
         ]

@@ -37,9 +37,8 @@ def before_and_after(witness: Witness, listed: Floats | None = None) -> Figure:
         survive = f"{witness.survivors} of {board.clusters} survive"
         if witness.move.cost:
             before.set_title("Before")
-            after.set_title(
-                f"After {count(witness.move.cost, 'row' if board.codec else 'point')} {VERBS[witness.rules.threat]}: {survive}"
-            )
+            changed = count(witness.move.cost, "row" if board.codec else "point")
+            after.set_title(f"After {changed} {VERBS[witness.rules.threat]}: {survive}")
         else:
             before.set_title("The truth")
             after.set_title(f"The defender's answer, with no attack: {survive}")

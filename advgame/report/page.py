@@ -86,7 +86,9 @@ class _Charts:
 
     def of_setting(self, index: int, tag: str) -> None:
         result, place = self.result, summary.place_of(self.result, index)
-        for rank, own in ((rank, figures[index]) for rank, figures in enumerate(self.by_rank) if figures[index]):
+        # With one pairing, the chart of the budget against L says all that a chart for each L would.
+        ranks = self.by_rank if len(self.by_rank[0][index]) > 1 else self.by_rank[:1]
+        for rank, own in ((rank, figures[index]) for rank, figures in enumerate(ranks) if figures[index]):
             ending, keep = self._keep(own, rank)
             self._add("leaderboard", f"leaderboard{tag}{ending}", charts.leaderboard(own), place, keep)
             if len(own) > 1 and (not rank or len(result.settings[index].adversaries) > 1):

@@ -102,10 +102,12 @@ class Mixture(DensityMixin, BaseEstimator):
         if getattr(self, "eta", 0) is None:
             self.eta = view.eta
 
-    def _fit_view(self, view: View) -> Self:
+    def _fit_view(self, view: View, share_of_eta: float = 1.0) -> Self:
         player = copy.copy(self)
         player._validate_params()
         player._set_game_defaults(view)
+        if share_of_eta != 1:
+            player.eta = share_of_eta * (player.eta or 0.0)
         player.random_state = view.seed
         player._fit(view.points, view.counts.astype(np.float64), merged=True)
         return player

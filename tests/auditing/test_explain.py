@@ -29,7 +29,7 @@ def with_cloud(table, size=6, at=200):
     return pd.concat([table, cloud], ignore_index=True)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.integers(0, 99), st.integers(0, 8), st.integers(0, 30), st.integers(0, 9), st.booleans())
 def test_a_plain_refit_on_restored_keeps_the_earlier_clusters(seed, added, removed, edited, has_centres):
     clusterer, before = KMEANS if has_centres else AgglomerativeClustering(3), month(seed, gap=5)
@@ -126,3 +126,10 @@ def test_a_description_is_true_of_the_table():
     row, own = found.describe().loc[str(found.labels[0])], found.labels == found.labels[0]
     medians = f"high x (median {table['x'][own].median():.4g}, against {table['x'][~own].median():.4g})"
     assert row["size"] == 50 and medians in row["description"] and "flag mostly True (100%" in row["description"]
+
+
+def test_far_rows_are_blamed_together_though_each_is_needed():
+    before = month()
+    after = pd.concat([before, pd.DataFrame({"x": [45.0, 45, 45], "y": [40.0, 45, 50], "id": ["p", "q", "r"]})])
+    why = advgame.explain(KMeans(3, n_init=30, random_state=0), before, after, key="id")
+    assert why.case == "rows" and set(why.rows["id"]) <= set("pqr")

@@ -39,7 +39,7 @@ def test_survivors_use_the_rounds_played_for_the_solution():
 
 def test_a_setting_with_a_failed_adversary_has_no_solution():
     scenario = {
-        "data": COUNTS,
+        "data": {"counts": [5]},
         "adversaries": ["histogram-cut", "Fussy"],
         "sweep": {"rules.threat": ["replace", "add"]},
     }
@@ -58,7 +58,8 @@ def test_a_sweep_over_budgets_has_true_axes_and_a_headline_for_all():
 
 
 def test_each_l_and_each_list_size_gets_its_figures(visit):
-    advgame.run({"data": {"counts": [50, 30]}, "sweep": {"rules.list_size": [2, 3]}}, out="out")
+    players = {"defenders": [{"use": "top-k", "name": name} for name in "ab"]}
+    advgame.run({"data": {"counts": [50, 30]}, "sweep": {"rules.list_size": [2, 3]}, **players}, out="out")
     captions = visit(Path("out/report.html")).locator("figcaption").all_inner_texts()
     assert all(
         f"list_size = {r}, to leave fewer than L = {keep} clusters" in captions for r in (2, 3) for keep in (1, 2)

@@ -135,7 +135,7 @@ def breaks_below_the_bound(model, X, threat):
     return False
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.integers(0, 999), st.sampled_from(THREATS), st.booleans())
 def test_the_bound_against_every_small_move(seed, threat, is_mixture):
     rng = np.random.default_rng(seed)

@@ -226,8 +226,8 @@ def test_faulty_players_fail_their_own_matches_only(cli):
 
 
 def test_an_entrant_joins_the_matches_that_a_folder_holds(cli):
-    write("s.toml", 'defenders = ["top-k", "em"]\nadversaries = ["mimic"]\n[data]\ncounts = [9, 5]\n')
+    write("s.toml", 'defenders = ["top-k"]\nadversaries = ["mimic"]\n[data]\ncounts = [9]\n')
     write("mine.py", "class Mine:\n    def defend(self, view):\n        return view.points[: view.list_size]\n")
     assert cli("run", "s.toml", "--out", "out").status == 0
     ran = cli("run", "s.toml", "--out", "out", "--plugin", "mine.py", "--defender", "Mine", "--adversary", "noise")
-    assert ran.status == 0 and "reused 2 stored of 6 matches" in ran.err and "Mine" in ran.out
+    assert ran.status == 0 and "reused 1 stored of 4 matches" in ran.err and "Mine" in ran.out

@@ -52,7 +52,8 @@ class Auto:
             return True
         # The clean round has been played already, and an audit's checks; they count too.
         effort = max(int(self.effort) - game.fits, (int(self.effort) + 1) // 2)
-        wanted = _FRESH_FITS * min(len(game.goals), _MOST_GOALS)
+        # An audit's search has tried its break on half of the fresh seeds already.
+        wanted = (_FRESH_FITS // 2 if game.board.codec else _FRESH_FITS) * min(len(game.goals), _MOST_GOALS)
         kept_back = min(wanted, effort // 2 + 1)
         searching = max(effort - kept_back, 1)
         run = Run(game, game.fits + searching)

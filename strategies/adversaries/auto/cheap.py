@@ -9,7 +9,8 @@ from advgame.toolkit import Floats, Ints
 
 from ..geometry import Geometry, legal
 
-_GROUPS = 20  # of columns; a wider table has its columns changed in this many groups
+_EACH_UP_TO = 24  # columns; a wider table seldom treats each in a way of its own
+_GROUPS = 3  # in which its columns are changed instead, which leaves effort for the search
 _HUGE = 1e99  # a logarithm makes it 228, which is still far
 _SPANS = (1e6, 30.0)  # of a column's range: far for a scaler, and mild enough for an exponential
 _NEAR_A_POLE = (-1 + 1e-15, 1e-300)  # where log1p and log are largest in size
@@ -24,13 +25,16 @@ def wipe_outs(game: Game, goal: Goal) -> Iterator[Move]:
     if game.rules.threat == "remove":
         yield Move(rows)
         return
-    others = np.flatnonzero(~np.isin(geometry.labels, victims))
+    far = [geometry.points[rows] + side * _SPANS[1] * geometry.span for side in (1, -1)]
+    others, copies = np.flatnonzero(~np.isin(geometry.labels, victims)), []
     if len(others):
         apart = np.linalg.norm((geometry.centres - geometry.centres[victims[0]]) / geometry.sigmas, axis=1)
         farthest_first = others[np.argsort(-apart[geometry.labels[others]], kind="stable")]
-        yield legal(game, rows, geometry.points[np.resize(farthest_first, len(rows))], once)
-    for side in (1, -1):
-        yield legal(game, rows, geometry.points[rows] + side * _SPANS[1] * geometry.span, once)
+        copies.append(geometry.points[np.resize(farthest_first, len(rows))])
+    # Far rows are surely no members, but only copies are sure to be legal and to suit the pipeline.
+    is_free = not game.rules.bounded and len(geometry.measurements) and not geometry.is_opaque
+    for points in [far[0], *copies, far[1]] if is_free else [*copies, *far]:
+        yield legal(game, rows, points, once)
 
 
 def extreme_rows(game: Game, goal: Goal) -> Iterator[list[Move]]:
@@ -41,7 +45,9 @@ def extreme_rows(game: Game, goal: Goal) -> Iterator[list[Move]]:
     geometry = Geometry.of(game.board)
     row = geometry.ranked(int(goal.victims(geometry.by_size)[0]), "core")[:1]
     columns = geometry.measurements
-    groups = np.array_split(columns, min(len(columns), _GROUPS)) if len(columns) > 1 else []
+    groups = (
+        np.array_split(columns, len(columns) if len(columns) <= _EACH_UP_TO else _GROUPS) if len(columns) > 1 else []
+    )
 
     def with_values(group: Ints, values: Floats | float) -> Move:
         point = geometry.points[row]

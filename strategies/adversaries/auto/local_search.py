@@ -15,6 +15,7 @@ from .plan import Plan
 _ELITES = 8  # candidates that the local search keeps: a few winners, and a few kinds of near miss
 _PATIENCE = 200  # proposals in a row that need no new fit: a tiny board has run out of moves
 _FIRST_STEP, _GALLOP = 16, 4  # below a win, look 1/16 lower, then four times as far each time: most gain little
+_SAFER = 5  # a fifth more points turn most lucky wins into sure ones
 _LOWER = (0.9, 0.5, 0.75, 0.2)  # shares of the target, at which the plans get a second try in turn
 _AT_RANDOM = 0.4  # how often a parent is any elite and not the better of two, so that no line takes over
 _TRY_LOWER = 0.2  # how often a child is tried up to 30% under the target, since winning is not monotone
@@ -93,6 +94,10 @@ class LocalSearch:
         lowest = self._bisect(first, 0, max(budget // _FIRST_STEP, 1), confirm=False)
         if self.game.wins(lowest.played, self.goal):
             return lowest
+        # A win that was luck is usually near one that is not.
+        safer = lowest.played.budget + lowest.played.budget // _SAFER + 1
+        if safer < first.played.budget and (second := self._try(plan.move(self.game, safer), name, plan)).won_at:
+            return self._bisect(second, lowest.played.budget, safer, confirm=True)
         if lowest is first or not self.game.wins(first.played, self.goal):
             return Candidate(plan, first.played, first.closeness)
         return self._bisect(first, lowest.played.budget, budget, confirm=True)

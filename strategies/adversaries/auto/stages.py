@@ -30,7 +30,6 @@ from .sampling import sample_rows, settle, whole_fits
 _SPARE_FITS = 16  # for a last shrink to drop many points at a time, beside one fit for each point
 _FAR = 1e7  # board extents; one point there outweighs ten million near ones
 _MANY_PARTS = 10  # with fewer, the usual attacks reach a majority of them by chance
-_FIRST_PILES = 2  # each costs about twenty fits
 _FEWEST_RIVAL_FITS = 20  # for one bisection, and to confirm it
 _NO_LIMIT = 10**9  # fits; the search's own effort still ends the stage
 _REMOTE_ROWS = 4  # of a large board, which a sample would miss
@@ -88,10 +87,10 @@ def _one_extreme_row(run: Run, share: Fraction) -> None:
             return
 
 
-def _first_piles(run: Run, share: Fraction) -> None:
+def _first_pile(run: Run, share: Fraction) -> None:
     for search in run.searches:
         search.allow(_NO_LIMIT)
-        for plan in _real_rows(run.game, search.goal, _FIRST_PILES):
+        for plan in _real_rows(run.game, search.goal, 1):
             if search.can_continue:
                 search.candidates.append(search.descend(plan, search.target, plan.name))
 
@@ -288,12 +287,12 @@ STAGES = (
     Stage("openings", _always, _ALL, _openings, cheap=True),
     # Two fits for each column. The openings' far row is one that a pipeline with a logarithm refuses.
     Stage("one extreme row", _one_row_may_do, _ALL, _one_extreme_row, cheap=True),
-    # A few dozen fits. No other attack knows that each centre takes one bounded step.
-    Stage("pushing the centres", is_anchored, _ALL, _push_the_centres, cheap=True),
-    # A bisection for each of a few piles, which comes within about twice the final budget.
-    Stage("first piles", _plants_rows, _ALL, _first_piles, cheap=True),
+    # One bisection, of about twenty fits. It is the least that shows anything under rules on values.
+    Stage("a first pile", _plants_rows, _ALL, _first_pile, cheap=True),
     # Its model is of k-means, so the rest of the effort is left for other clusterers.
     Stage("rival clusterings", _deletes_rows, Fraction(1, 4), _rival_clusterings, cheap=True),
+    # A few dozen fits. No other attack knows that each centre takes one bounded step.
+    Stage("pushing the centres", is_anchored, _ALL, _push_the_centres),
     # No other attack reaches a majority of a vote's parts without wasting rows.
     Stage("one row in each part", _has_many_parts, _ALL, _aim_at_parts),
     # On a large board, the later stages run on a sample.

@@ -37,10 +37,8 @@ def _scores(batches: list[Fits], points: int) -> Floats:
 
 def _leads(scores: Floats, shares: Floats) -> Floats:
     """The share of the vote by which each world leads each other."""
-    # Single precision is exact to far less than a vote, once each point's best score is taken off.
-    votes = (np.maximum(scores - scores.max(axis=0), -1e30) / _WHOLE_VOTE).astype(np.float32)
-    leads, weights = np.zeros((len(scores), len(scores))), shares.astype(np.float32)
+    votes, leads = scores / _WHOLE_VOTE, np.zeros((len(scores), len(scores)))
     for world in range(1, len(scores)):
         margins = votes[world] - votes[:world]
-        leads[world, :world] = margins.clip(-1, 1, out=margins) @ weights
+        leads[world, :world] = margins.clip(-1, 1, out=margins) @ shares
     return leads - leads.T

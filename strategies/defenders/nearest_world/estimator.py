@@ -1,6 +1,5 @@
 """The defender that carries top-K's guarantee over to clusters with spread."""
 
-import copy
 import math
 from dataclasses import KW_ONLY, dataclass, replace
 
@@ -80,18 +79,10 @@ class NearestWorld(RobustLoop):
         if self.n_components or view.list_size <= view.clusters or self.means_init is not None:
             return super().defend(view)
         # The best K centres come first, so that a longer list can only add to the answer.
-        others = [
-            self._refit(view, view.clusters + 1, _SPARE_TRIM),
-            self._refit(view, view.list_size, 0.0),
-            self._refit(view, view.list_size + 1, _SPARE_TRIM),
-        ]
-        return with_spares(self._refit(view, view.clusters, 1.0), others, view.list_size)
-
-    def _refit(self, view: View, components: int, trim: float) -> "NearestWorld":
-        """A fit with so many components, which fears only the share `trim` of the changed points."""
-        player = copy.copy(self)
-        player.eta = trim * (view.eta if self.eta is None else self.eta)
-        return player._fit_view(replace(view, list_size=components))
+        first = self._fit_view(replace(view, list_size=view.clusters))
+        sizes = [(view.clusters + 1, _SPARE_TRIM), (view.list_size, 0.0), (view.list_size + 1, _SPARE_TRIM)]
+        others = [self._fit_view(replace(view, list_size=size), share) for size, share in sizes]
+        return with_spares(first, others, view.list_size)
 
     def label_rows(self, view: View) -> Ints:
         """Return the cluster of each row of `view`, or -1 for an outlier."""

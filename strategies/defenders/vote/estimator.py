@@ -140,7 +140,7 @@ class Vote(ClusterMixin, BaseEstimator):
         require_types(X, self.column_types or {})
         self.column_types_ = column_types(X)
         X, template = self._checked(X, reset=True), self._template()
-        weights = None if sample_weight is None else as_floats("sample_weight", sample_weight)
+        weights = None if sample_weight is None else as_floats("sample_weight", np.asarray(sample_weight))
         if weights is not None and weights.shape != (rows_in(X),):
             raise InputError(f"sample_weight must give a weight to each of the {rows_in(X):,} rows")
         weight_keywords(template, weights)  # refuses a clusterer that takes none
