@@ -9,6 +9,7 @@ from advgame.toolkit import Floats, Ints
 
 from ..geometry import Geometry, legal
 
+WHOLE_CLUSTER = "a whole cluster"  # the attack's name
 _EACH_UP_TO = 24  # columns; a wider table seldom treats each in a way of its own
 _GROUPS = 3  # in which its columns are changed instead, which leaves effort for the search
 _HUGE = 1e99  # a logarithm makes it 228, which is still far
@@ -45,9 +46,8 @@ def extreme_rows(game: Game, goal: Goal) -> Iterator[list[Move]]:
     geometry = Geometry.of(game.board)
     row = geometry.ranked(int(goal.victims(geometry.by_size)[0]), "core")[:1]
     columns = geometry.measurements
-    groups = (
-        np.array_split(columns, len(columns) if len(columns) <= _EACH_UP_TO else _GROUPS) if len(columns) > 1 else []
-    )
+    parts = len(columns) if len(columns) <= _EACH_UP_TO else _GROUPS
+    groups = np.array_split(columns, parts) if parts > 1 else []
 
     def with_values(group: Ints, values: Floats | float) -> Move:
         point = geometry.points[row]

@@ -1,5 +1,6 @@
 """How `auto` spends its effort on one goal: race some plans, adapt the best, then shrink the winner."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from advgame import Game, Goal, Move, Round
 from advgame.toolkit import ceiling
 
+from .cheap import WHOLE_CLUSTER
 from .nudges import mutated_move, shortened
 from .plan import Plan
 
@@ -16,6 +18,7 @@ _ELITES = 8  # candidates that the local search keeps: a few winners, and a few 
 _PATIENCE = 200  # proposals in a row that need no new fit: a tiny board has run out of moves
 _FIRST_STEP, _GALLOP = 16, 4  # below a win, look 1/16 lower, then four times as far each time: most gain little
 _SAFER = 5  # a fifth more points turn most lucky wins into sure ones
+_UNDER_A_WHOLE = 0.75  # of a cluster, which leaves enough of it to show whether a plan works
 _LOWER = (0.9, 0.5, 0.75, 0.2)  # shares of the target, at which the plans get a second try in turn
 _AT_RANDOM = 0.4  # how often a parent is any elite and not the better of two, so that no line takes over
 _TRY_LOWER = 0.2  # how often a child is tried up to 30% under the target, since winning is not monotone
@@ -65,6 +68,12 @@ class LocalSearch:
             return ceiling(self.game)
         improved = best.budget - max(int(best.budget * self.resolution), 1)
         return improved if improved >= self.game.floor(self.goal) else 0
+
+    @property
+    def first_try(self) -> int:
+        """The budget at which a new plan is tried. Just under a whole cluster, its last few rows decide by chance."""
+        best = self.game.best(self.goal) if self.pinned is None else None
+        return math.ceil(_UNDER_A_WHOLE * self.target) if best and best.attack == WHOLE_CLUSTER else self.target
 
     def allow(self, fits: int) -> None:
         self._stop, self._idle = self.game.fits + fits, 0
@@ -135,7 +144,7 @@ class LocalSearch:
                     self.candidates += [candidate] if candidate.won_at else []
 
     def _part_of_target(self, share: float) -> int:
-        return self.target if share == 1 else max(int(self.target * share), 1)
+        return self.first_try if share == 1 else max(int(self.target * share), 1)
 
     def elites(self) -> list[Candidate]:
         """The cheapest winners, and the nearest misses of different kinds."""

@@ -15,7 +15,7 @@ from ..geometry import Geometry
 from ..mimic import Mimic
 from ..noise import Noise
 from ..outlier import Outlier
-from .cheap import extreme_rows, wipe_outs
+from .cheap import WHOLE_CLUSTER, extreme_rows, wipe_outs
 from .ensemble import Member, ensemble
 from .features import Features
 from .influence import most_influential
@@ -75,7 +75,7 @@ class Run:
 def _wipe_out(run: Run, share: Fraction) -> None:
     game = run.game
     for goal in game.goals:
-        any(game.wins(game.play(move, attack="a whole cluster"), goal) for move in wipe_outs(game, goal))
+        any(game.wins(game.play(move, attack=WHOLE_CLUSTER), goal) for move in wipe_outs(game, goal))
 
 
 def _one_extreme_row(run: Run, share: Fraction) -> None:
@@ -92,7 +92,7 @@ def _first_pile(run: Run, share: Fraction) -> None:
         search.allow(_NO_LIMIT)
         for plan in _real_rows(run.game, search.goal, 1):
             if search.can_continue:
-                search.candidates.append(search.descend(plan, search.target, plan.name))
+                search.candidates.append(search.descend(plan, search.first_try, plan.name))
 
 
 def _rival_clusterings(run: Run, share: Fraction) -> None:
