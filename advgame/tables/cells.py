@@ -36,6 +36,8 @@ def read_table(path: Path, choices: Choices) -> Table:
             raise InputError("only a workbook has sheets; leave out the sheet")
         if choices.header is not None and kind in typed:
             raise InputError(f"a .{kind} file names its own columns; leave out the header")
+        if not content:
+            raise InputError("it holds no rows of data")
         try:
             if is_workbook:
                 from .workbook import read_workbook

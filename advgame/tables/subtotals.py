@@ -16,7 +16,9 @@ def within_groups(counts: Floats, items: Ints, columns: list[Ints], named_total:
     """`columns` number the values of the other columns, left to right. Sure totals come before doubtful ones."""
     columns = [codes for codes in columns if 0 < codes.max() < len(codes) - 1][:_MOST_COLUMNS]
     suspects = [*_of_places(counts, items, columns), *_of_items(counts, items, columns, named_total)]
-    return max(suspects, key=lambda suspect: (suspect.sure, len(suspect.rows)), default=None)
+    if not suspects:
+        return _of_unnamed_places(counts, items)
+    return max(suspects, key=lambda suspect: (suspect.sure, len(suspect.rows)))
 
 
 def among_contests(counts: Floats, items: Ints, contests: Ints) -> Iterator[Suspect]:
@@ -81,9 +83,30 @@ def _of_items(counts: Floats, items: Ints, columns: list[Ints], named_total: Boo
             yield Suspect(np.flatnonzero(always), "the total of the other items in its group", False)
 
 
+def _of_unnamed_places(counts: Floats, items: Ints) -> Suspect | None:
+    """Each item's k-th row is the sum of its own rows just above, though no column marks those rows as one place."""
+    order = np.argsort(items, kind="stable")
+    counts, items = counts[order], items[order]
+    position = np.arange(len(items)) - np.searchsorted(items, items)
+    lengths = _rows_summed(counts)
+    # A count of c is such a sum by chance about once in c times. Two of this size agree in one file of a hundred.
+    is_large = counts > 10 * np.sqrt(len(counts))
+    is_sum = (lengths > 1) & (lengths <= position)
+    is_total = (_sums(position, ~is_sum & (counts > 0)) == 0) & (_sums(position, is_sum & is_large) > 1)
+    if not (is_total & (2 * counts != _sums(items, counts))).any():  # `among_counts` settles an item's grand total
+        return None
+    return Suspect(np.sort(order[is_total]), "totals of their item's rows above", False)
+
+
 def _ends_a_run(counts: Floats, items: Ints) -> Bools:
     """The rows that are the sum of the two or more just above them, no more than there are items."""
+    lengths = _rows_summed(counts)
+    return np.asarray((lengths > 1) & (lengths <= items.max()))
+
+
+def _rows_summed(counts: Floats) -> Ints:
+    """For each row, how many rows just above it add up to it, or 0 if no run does."""
     above = np.cumsum(counts) - counts
     starts = np.searchsorted(above, above - counts, side="right") - 1
-    lengths = np.arange(len(counts)) - starts
-    return np.asarray((above[np.maximum(starts, 0)] == above - counts) & (lengths > 1) & (lengths <= items.max()))
+    is_sum = above[np.maximum(starts, 0)] == above - counts
+    return np.where(is_sum, np.arange(len(counts)) - starts, 0)

@@ -67,6 +67,14 @@ def test_following_the_advice_gives_the_right_counts(cli, rows):
     assert tallies(cli("margins", "t.csv", *VOTES, *flags, "--json")) == {"Oak": 160, "Elm": 185, "Fir": 41}
 
 
+@pytest.mark.parametrize("places", ["1 1 2 2 Sum Total 3 3", "- - - - - - - -"])
+def test_totals_that_no_column_marks_get_a_warning(cli, places):
+    rows = ["Oak,410", "Elm,150", "Oak,205", "Elm,170", "Oak,615", "Elm,320", "Oak,60", "Elm,480"]
+    write("t.csv", "precinct,name,votes\n" + "".join(f"{a},{b}\n" for a, b in zip(places.split(), rows)))
+    flags = advice(cli("margins", "t.csv", *VOTES, "--json"))[:2]
+    assert tallies(cli("margins", "t.csv", *VOTES, *flags, "--json")) == {"Oak": 675, "Elm": 800}
+
+
 @pytest.mark.parametrize(
     ("first", "second"),
     [("07", "7"), ("WEST", "West"), ("St. Ann", "St Ann"), ("Zo\u00eb", "Zoe\u0308"), ("W 01", "w 1")],
