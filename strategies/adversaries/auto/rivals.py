@@ -1,6 +1,7 @@
 """Deletions that make a rival clustering the better one. k-means on real tables usually has one that is close."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ _STEPS = 15  # of Lloyd's algorithm, from a new start
 _BATCHES = 150  # in which a cluster's worth of rows is deleted; a small table loses one row at a time
 _REFIT_STEPS = 3  # of Lloyd's algorithm, after a few rows are deleted
 _BEYOND = 1.5  # a rival must be clearly better before the clusterer's own starts find it
+_PATIENCE = 4  # rounds of exchanges that fail to win, after which the chosen rows have settled
 _BONUSES = (0.5, 3.0)  # standard deviations of the gains: one that breaks ties, and one that leads
 
 
@@ -33,8 +35,9 @@ def rival_deletions(game: Game, goal: Goal) -> list[Prediction]:
         return []
     most, found = (best.budget if best else int(game.board.sizes.min())), []
     for rival, bonus in _rivals(game, goal, features):
-        if prediction := _overtake(game, goal, features, rival, bonus, most):
-            found.append(prediction)
+        contest = _Contest(game, goal, features, rival, bonus)
+        if prediction := _overtake(contest, most):
+            found += [prediction, *_exchange(contest, prediction)]
             most = min(most, 3 * prediction.budget // 2 + 4)  # a rival that needs far more will not be the answer
     return sorted(found, key=lambda prediction: prediction.budget)
 
@@ -71,6 +74,7 @@ class _Contest:
     def __init__(self, game: Game, goal: Goal, features: Features, rival: Floats, bonus: float) -> None:
         self.game, self.goal, self.features, self.bonus = game, goal, features, bonus
         self.present, self.rival = features.centres, rival
+        self.batch = int(game.board.sizes.min()) // _BATCHES + 1
 
     def _loses(self, kept: Bools, groups: Ints) -> bool:
         holds = members_held(self.features.labels[kept], groups[kept], len(self.rival))
@@ -99,16 +103,32 @@ class _Contest:
         return is_won, gains + self.bonus * (gains.std() + 1e-9) * self._stayers(kept, theirs)
 
 
-def _overtake(game: Game, goal: Goal, features: Features, rival: Floats, bonus: float, most: int) -> Prediction | None:
+def _overtake(contest: _Contest, most: int) -> Prediction | None:
     """Delete the rows that favour the present clustering most, a few at a time, until the rival is the cheaper."""
-    contest, kept = _Contest(game, goal, features, rival, bonus), np.ones(len(features.rows), bool)
-    batch, crossing = int(game.board.sizes.min()) // _BATCHES + 1, None
+    kept, batch, crossing = np.ones(len(contest.features.rows), bool), contest.batch, None
     deleted: list[int] = []
-    while kept.sum() > len(rival) + batch and len(deleted) < (most if crossing is None else _BEYOND * (crossing + 4)):
+    fewest_kept = len(contest.rival) + batch
+    while kept.sum() > fewest_kept and len(deleted) < (most if crossing is None else _BEYOND * (crossing + 4)):
         is_won, gains = contest.refit(kept)
         crossing = len(deleted) if is_won and crossing is None else crossing
         deleted += np.argsort(np.where(kept, -gains, np.inf), kind="stable")[:batch].tolist()
         kept[deleted] = False
     if crossing is None:
         return None
-    return Prediction(max(crossing, 1), Ordered("rival clustering", game.board, np.array(deleted)))
+    return Prediction(max(crossing, 1), Ordered("rival clustering", contest.game.board, np.array(deleted)))
+
+
+def _exchange(contest: _Contest, first: Prediction) -> list[Prediction]:
+    """The first rows were chosen while the rival was far behind. Choose them all again, now that it is level."""
+    order, budget = np.asarray(first.plan.rows), first.budget
+    best, failures = first, 0
+    while budget > 0 and failures < _PATIENCE:
+        kept = np.ones(len(contest.features.rows), bool)
+        kept[order[:budget]] = False
+        is_won, gains = contest.refit(kept)
+        if is_won:
+            best = Prediction(budget, replace(first.plan, rows=order))
+            budget -= contest.batch
+        failures = 0 if is_won else failures + 1
+        order = np.argsort(-gains, kind="stable")[: len(first.plan)]
+    return [best] if best.budget < first.budget else []
