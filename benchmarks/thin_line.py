@@ -1,0 +1,29 @@
+"""`nearest-world` against a line of points along the thinnest axis of a long, tilted cluster.
+
+python benchmarks/thin_line.py
+"""
+
+import numpy as np
+
+from advgame import Board, Game, Move, Rules
+from advgame.strategies import NearestWorld
+
+SPREADS = np.array([[3, 1, 0.3], [4, 1, 0.5], [3, 0.5, 0.5], [2, 2, 0.4]])
+LABELS = np.repeat([0, 1, 2], [500, 300, 200])
+LIMIT = 100
+
+
+def share(spreads: np.ndarray, seed: int) -> float:
+    rng, means = np.random.default_rng(seed), 30 * np.eye(3, 3, -1)
+    axes = np.linalg.qr(rng.standard_normal((3, 3, 3)))[0]
+    X = means[LABELS] + np.einsum("nij,nj->ni", axes[LABELS], rng.standard_normal((len(LABELS), 3)) * spreads)
+    game = Game(Board.from_points(X, LABELS), NearestWorld(), Rules(), seed)
+    for budget in range(5, LIMIT, 5):
+        line = means[2] + np.linspace(3, 12, budget)[:, None] * spreads[2] * axes[2][:, 2]
+        if game.play(Move(np.flatnonzero(LABELS == 2)[:budget], line)).survivors < 3:
+            return budget / LIMIT
+    return 1.0
+
+
+shares = [share(spreads, seed) for spreads in SPREADS for seed in range(8)]
+print(f"median share {np.median(shares):.2f}, least {min(shares):.2f}")
