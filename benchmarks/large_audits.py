@@ -17,7 +17,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.preprocessing import normalize
 
-import advgame
+from advgame import audit
 
 TIMED = """
 import time
@@ -65,7 +65,7 @@ def embeddings(rows, columns, clusters=8):
 
 def audited(X, k, **settings):
     started = time.perf_counter()
-    found = advgame.audit(TimedKMeans(k, n_init=1, random_state=0), X, **settings)
+    found = audit(TimedKMeans(k, n_init=1, random_state=0), X, **settings)
     seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     data = (X.data if sparse.issparse(X) else X).nbytes / 2**20
     print(f"budget {found.budget}; {seconds:.1f} s, {TimedKMeans.seconds / seconds:.0%} of it in fits;", end=" ")

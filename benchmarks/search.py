@@ -1,12 +1,14 @@
 """What one search costs on a large board, and what sampling costs it in budget."""
 
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 from unittest.mock import patch
 
-from measure import head, main, peak_bytes, row, seconds  # isort: split
+from measure import ADVGAME, head, main, peak_bytes, row, seconds  # isort: split
 
 import numpy as np
 from family import three_blobs
@@ -75,12 +77,15 @@ def referee() -> None:
 
 
 def workers() -> None:
-    X = board(5000, 8).points
-    clusterer = make_pipeline(StandardScaler(), KMeans(3, n_init=10))
-    search = partial(advgame.audit, clusterer, X, values="plausible", effort=600)
-    (one, first), (two, second) = (timed(partial(search, workers=n)) for n in (1, 2))
-    head("an audit: one worker, s", "two workers, s", "speed-up", "same budget")
-    row(one, two, one / two, first.budget == second.budget)
+    clusterer = "sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans n_init=10"
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(f"{folder}/points.npy", board(5000, 8).points)
+        flags = ["--clusterer", clusterer, "--clusters", "3", "--effort", "400", "--json"]
+        command = [*ADVGAME, "audit", f"{folder}/points.npy", *flags, "--workers"]
+        runs = [timed(partial(subprocess.run, [*command, n], capture_output=True, check=True)) for n in "12"]
+    (one, first), (two, second) = runs
+    head("an audit with its profile: one worker, s", "two workers, s", "speed-up", "same result")
+    row(one, two, one / two, first.stdout == second.stdout)
 
 
 if __name__ == "__main__":
