@@ -25,6 +25,9 @@ def cli(capfd, monkeypatch):
     from advgame.cli import main
     from helpers import Ran
 
+    # Which test compiles the kernels depends on their order, so none of them may hear of it.
+    monkeypatch.setattr("advgame.support.jit.announce_once", lambda text: None)
+
     def run(*args):
         capfd.readouterr()
         monkeypatch.setattr("sys.argv", ["advgame", *map(str, args)])

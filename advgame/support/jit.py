@@ -12,6 +12,7 @@ from .status import announce_once
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_SLOW_TO_COMPILE = "advgame.strategies.mixture"  # the other kernels take under a second
 # No `nnan` or `ninf`: the kernels rely on infinities.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -37,7 +38,7 @@ class _Announcer(event.Listener):
     """Loading a kernel from the cache is no compilation, so this is heard only on a first run."""
 
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("advgame."):
+        if started.data["dispatcher"].py_func.__module__.startswith(_SLOW_TO_COMPILE):
             announce_once("compiling the mixtures' kernels, which takes some seconds and is needed only once")
 
     def on_end(self, ended: Any) -> None:

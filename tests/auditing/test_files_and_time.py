@@ -34,8 +34,8 @@ model = Stalling(3, n_init=2, random_state=0)
 """
 
 
-def table(name="t.csv", seed=0):
-    pd.DataFrame(blobs(seed=seed)[0], columns=["x", "y"]).to_csv(name, index=False)
+def table(name="t.csv", seed=0, gap=12):
+    pd.DataFrame(blobs(seed=seed, gap=gap)[0], columns=["x", "y"]).to_csv(name, index=False)
     return Path(name).read_bytes()
 
 
@@ -80,7 +80,7 @@ def test_overwrite_removes_what_we_wrote_and_nothing_else(cli):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_audit_keeps_its_best_break(cli, stop):
-    table(), write("p.py", STALLING), write("allowed", "60")
+    table(gap=4), write("p.py", STALLING), write("allowed", "60")
     command = ["audit", "t.csv", "--clusterer", "p.py:model", "--values", "copies", "--effort", "120", "--no-profile"]
     command += ["--out", "out", "--json"]
     with subprocess.Popen([*COMMAND, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:

@@ -136,3 +136,12 @@ def test_an_upper_bound_keeps_its_mark_in_any_locale():
     scenario = b'data.counts = [5, 3]\ndefenders = ["em"]\nadversaries = ["outlier"]'
     done = subprocess.run(command, input=scenario, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert "≤" in done.stdout.decode()
+
+
+def test_a_first_run_says_that_it_is_compiling():
+    write("s.toml", 'defenders = ["em"]\n[data]\nsizes = [30, 20]\nseparation = 9\n')
+    environment = os.environ | {"NUMBA_CACHE_DIR": "empty"}
+    with subprocess.Popen([*COMMAND, "run", "s.toml"], env=environment, stderr=subprocess.PIPE, text=True) as process:
+        first_line = process.stderr.readline()
+        process.kill()
+    assert "compiling" in first_line
