@@ -90,7 +90,7 @@ def as_counts(what: str, values: Any, most: int = limits.POINTS) -> Ints:
 
 def merge_rows(points: Floats, counts: NDArray[Any]) -> tuple[Floats, NDArray[Any], Ints]:
     """Sort the rows and add up identical ones. The third array gives each old row's new place."""
-    order = np.argsort(points[:, 0], kind="stable")
+    order = np.argsort(points[:, 0])
     first = points[order, 0]
     same = first[1:] == first[:-1]
     if points.shape[1] > 1 and same.any():
@@ -109,16 +109,20 @@ def merge_rows(points: Floats, counts: NDArray[Any]) -> tuple[Floats, NDArray[An
 
 def sorted_slots(table: Floats, wanted: Floats) -> Ints:
     """Where each wanted row belongs in a table of sorted rows: before the first that is not below it."""
-    low, high = np.zeros(len(wanted), np.int64), np.full(len(wanted), len(table))
+    low = np.searchsorted(table[:, 0], wanted[:, 0])
     if table.shape[1] == 1:
-        return np.searchsorted(table[:, 0], wanted[:, 0])
-    each = np.arange(len(wanted))
-    for _ in range(len(table).bit_length() if len(wanted) else 0):  # a bisection for all of them at once
-        middle = (low + high) // 2
-        rows = table.take(middle, axis=0, mode="clip")
-        column = (rows != wanted).argmax(axis=1)
-        below = (rows[each, column] < wanted[each, column]) & (low < high)
-        low, high = np.where(below, middle + 1, low), np.where(below, high, middle)
+        return low
+    # Only rows that tie in the first column need the others: a bisection for all of them at once.
+    tied = np.flatnonzero(table[np.minimum(low, len(table) - 1), 0] == wanted[:, 0])
+    high = low.copy()
+    high[tied] = np.searchsorted(table[:, 0], wanted[tied, 0], side="right")
+    while len(tied):
+        middle = (low[tied] + high[tied]) // 2
+        rows, own, each = table[middle], wanted[tied], np.arange(len(tied))
+        column = (rows != own).argmax(axis=1)
+        is_below = rows[each, column] < own[each, column]
+        low[tied[is_below]], high[tied[~is_below]] = middle[is_below] + 1, middle[~is_below]
+        tied = tied[low[tied] < high[tied]]
     return low
 
 

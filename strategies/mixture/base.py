@@ -15,10 +15,13 @@ from . import loop, starts, sweep
 from .density import SHAPES, Mixture, require_seed
 from .loop import FLOOR, Fits, Method
 from .model import Blocks, Model, new_model
-from .rows import Rows, distinct_rows
+from .rows import Rows, Sample, distinct_rows
 from .scaling import Scaling, scaling_of
 
 DEFAULT_ETA = 0.05  # as in R's tclust
+_FIRST_STEPS = 4  # that every start gets: enough to rank them
+_FINALISTS = 3  # since after so few steps, the second or third often overtakes the first
+_STRETCHED = 0.6  # of the k-means starts on whitened rows; the others find clusters that differ along a short axis
 
 
 @dataclass(repr=False, eq=False)
@@ -41,9 +44,7 @@ class EMLoop(Mixture):
     n_jobs: int | None = None
     random_state: Any = None
 
-    _first_steps = 4  # that every start gets: enough to rank them
     _subset_share = 0.0  # of the starts, which come from d + 1 random rows and not from k-means
-    _finalists = 3  # the starts that go on to converge
 
     def _starts(self, rows: int) -> int:
         """The default of `n_init`."""
@@ -167,12 +168,11 @@ class EMLoop(Mixture):
         # With nothing to trim, half the starts ignore stray points all the same; the objective decides.
         trims = np.full(number - subsets, sample.trim(method.trim))
         trims[1::2] = trims[0] or DEFAULT_ETA
-        plain = len(trims) if rows.scaling.turn is None else len(trims) * 2 // 5
-        return starts.joined(
-            starts.drawn(sample.z, sample.weights, k, trims[:plain], rng),
-            *([starts.stretched(sample.z, sample.weights, k, trims[plain:], rng)] if plain < len(trims) else []),
-            starts.from_subsets(sample.z, sample.weights, k, subsets, rng),
-        )
+        stretched = 0 if rows.scaling.turn is None else math.ceil(_STRETCHED * len(trims))
+        model = starts.drawn(sample.z, sample.weights, k, trims, stretched, rng)
+        if not subsets:
+            return model
+        return starts.joined(model, starts.from_subsets(sample.z, sample.weights, k, subsets, rng))
 
     def _converge(self, rows: Rows, model: Model, method: Method) -> None:
         """Run the finalists on all the rows, and keep the best."""
@@ -197,15 +197,17 @@ class EMLoop(Mixture):
         sample = rows.sample
         method = replace(method, trim=sample.trim(method.trim))
         # Hard assignments need no exp, and rank starts about as well.
-        quick = replace(method, rule=sweep.TRIM, hard=True) if method.trim else method
-        fits = loop.run(
-            sample.blocks, model, quick, min(self._first_steps, int(self.max_iter)), self.tol, final_cutoffs=False
-        )
-        model = model.take(np.argsort(-fits.objective, kind="stable")[: self._finalists])
+        model = self._finalists(sample, model, replace(method, rule=sweep.TRIM, hard=True) if method.trim else method)
         if sample.is_whole:
             return model
-        fits = loop.run(sample.blocks, model, method, int(self.max_iter), self.tol, final_cutoffs=False)
-        return model.take([fits.objective.argmax()])
+        return self._run(sample, model, method, int(self.max_iter)).best(1)
+
+    def _finalists(self, sample: Sample, model: Model, method: Method) -> Model:
+        """The starts that go on to converge, the best first."""
+        return self._run(sample, model, method, _FIRST_STEPS).best(_FINALISTS)
+
+    def _run(self, sample: Sample, model: Model, method: Method, steps: int) -> Fits:
+        return loop.run(sample.blocks, model, method, min(steps, int(self.max_iter)), self.tol, final_cutoffs=False)
 
 
 @dataclass(repr=False, eq=False)

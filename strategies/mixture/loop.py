@@ -34,6 +34,7 @@ from .update import DIAG, FULL, TIED, Restriction, clip, update
 FLOOR = 1e-12  # the least variance in standardised units: far below any real one, and far above rounding
 _LAPACK_FROM = 24  # columns, from which LAPACK's M-step is quicker than ours, and diagonal covariances get a pass
 BLAS_FROM = 160  # columns, from which BLAS's pass is quicker than ours for full covariances
+_SAME_DIGITS = 9  # of two objectives that differ by rounding alone
 _CHUNK_ROWS = 8192  # a smaller chunk is not worth a thread
 _MOST_CHUNKS = 16  # and so the most threads; each chunk has sums of its own
 
@@ -70,6 +71,12 @@ class Fits(NamedTuple):
     @property
     def objective(self) -> Floats:
         return self.state.history[np.arange(self.model.starts), self.steps - 1]
+
+    def best(self, number: int) -> Model:
+        """So many starts, the likeliest first, less any that ended in the same place as another."""
+        losses = -self.objective.round(_SAME_DIGITS)
+        values, starts = np.unique(losses, return_index=True)
+        return self.model.take(starts[values <= np.sort(losses)[:number][-1]])
 
 
 def discarded(data: Blocks, share: float) -> float:
@@ -125,6 +132,7 @@ class _Passes:
         self.wide = d >= _LAPACK_FROM
         wide_pass = d >= (_LAPACK_FROM if self.weighting.diagonal else BLAS_FROM)
         self._sweep, self._update = wide.sweep if wide_pass else sweep, wide.update if self.wide else update
+        self._find_cutoffs = find_cutoffs
         self.chunks = min(max(blocks * width // _CHUNK_ROWS, 1), _MOST_CHUNKS)
         parts = starts * self.chunks
         self.room = _Room(
@@ -156,7 +164,7 @@ class _Passes:
     def rank(self, pool: Executor | None) -> None:
         """Find the cutoffs of the current model."""
         self.sweep(SCORE, pool)
-        find_cutoffs(self.room.scores, self.data.weights, self.state, self.amount, self.trim)
+        self._find_cutoffs(self.room.scores, self.data.weights, self.state, self.amount, self.trim)
 
     def update(self, tol: float, step: int) -> bool:
         """The M-step. Is any start still active?"""
@@ -180,6 +188,7 @@ class _Passes:
                 return
             if step == 0:
                 self._sweep, self._update = _unchecked(self._sweep), _unchecked(self._update)
+                self._find_cutoffs = _unchecked(self._find_cutoffs)
 
 
 def run(

@@ -8,6 +8,7 @@ import numpy as np
 
 from advgame.toolkit import Floats, Ints
 
+from .algebra import eigenvalues, solve
 from .loop import BLAS_FROM
 from .model import Blocks
 from .sweep import BLOCK, FARTHEST, aligned_zeros, pack
@@ -30,14 +31,16 @@ class Scaling:
     scale: Floats
     basis: Floats
     turn: Floats | None = None
+    log_turn: float = 0.0  # the log of the factor by which the turn changes volumes
 
     @cached_property
     def log_volume(self) -> float:
         """What a log density in these coordinates exceeds the same one in the data's units by."""
-        return float(np.log(self.scale).sum() - (0.0 if self.turn is None else np.linalg.slogdet(self.turn)[1]))
+        return float(np.log(self.scale).sum() - self.log_turn)
 
     def turned(self, turn: Floats) -> "Scaling":
-        return replace(self, basis=np.asarray(np.linalg.solve(turn, self.basis), dtype=np.float64), turn=turn)
+        basis, log_turn = solve(turn, self.basis)
+        return Scaling(self.columns, self.centre, self.scale, basis, turn, log_turn)
 
     def inside(self, X: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -145,8 +148,7 @@ def _without_dependent(X: Floats, scaling: Scaling) -> Scaling:
     z -= z[anchor].copy()
     # Unit rows keep every linear relation, and stop one far point from looking like one.
     z /= np.sqrt(1 + np.einsum("ij,ij->i", z, z))[:, None]
-    gram = z.T @ z
-    values = np.linalg.eigvalsh(gram)
+    values = eigenvalues(z.T @ z)
     if values[0] > 1e-11 * values[-1] or len(np.unique(few, axis=0)) <= d + 1:
         return scaling
     centre, basis, kept = few[anchor].copy(), scaling.basis.copy(), [0]

@@ -7,8 +7,7 @@ from advgame.toolkit import Floats, allocating, helper
 from .model import State
 
 _VALUE, _WEIGHT = range(2)  # the rows of a pool
-_FEW_BLOCKS = 8  # up to here, selecting among all the values is as quick as sampling first
-_SAMPLED_BLOCKS, _LANE_STEP = 16, 8  # about 500 values give the bound
+_SAMPLED_BLOCKS, _LANE_STEP = 16, 8  # up to about 500 values give the bound
 _SLACK, _MARGIN = 1.25, 0.03  # how far above the wanted share it aims, so that it is seldom too low
 
 
@@ -48,7 +47,7 @@ def find_cutoffs(scores: Floats, weights: Floats, state: State, amount: float, s
             continue
         # A sample gives a bound, so that only the lowest few values need selecting among.
         bound, stride = np.inf, max(blocks // _SAMPLED_BLOCKS, 1)
-        if blocks > _FEW_BLOCKS:
+        if blocks > 1:
             pool, size, total = np.empty((2, (blocks // stride + 1) * (width // _LANE_STEP + 1))), 0, 0.0
             for b in range(0, blocks, stride):
                 for i in range(b % _LANE_STEP, width, _LANE_STEP):

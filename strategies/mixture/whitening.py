@@ -8,9 +8,10 @@ choosing other columns that span it, changes no label.
 from functools import cache
 
 import numpy as np
-from scipy.linalg.lapack import dsyev
 
 from advgame.toolkit import Floats, Ints
+
+from .algebra import eigen, squared_lengths, whitener
 
 _MOST_COLUMNS = 8  # beyond this, the closest pairs are hardly closer than the rest, and scaled columns do better
 _ROWS_FOR_EACH_COLUMN = 10  # with fewer, the shape would be noise
@@ -23,7 +24,6 @@ _RIDGE = 0.02  # of the mean variance, at each step, so that rounded data cannot
 _COARSE = 0.2  # the share of pairs that tie in a column of flags or grades, whose closest pairs never differ
 _ORDINARY = 0.6  # of the pairs; longer ones are shortened, so that far points do not choose the axes
 _FLAT = 1e5  # a longer stretch means that most rows lie on a plane, where it would only magnify rounding
-_THINNEST = 1e-13  # of the largest eigenvalue; a far point can leave the others below rounding
 
 
 @cache
@@ -34,7 +34,7 @@ def _draws() -> Floats:
 def by_radius(z: Floats, weights: Floats) -> Ints:
     """An order of the rows that is the same in any linear coordinates."""
     offsets = np.ascontiguousarray(z.T) - (weights @ z / weights.sum())[:, None]
-    radii = _lengths(_inverse_root((offsets * weights) @ offsets.T).T @ offsets).astype(np.float32)
+    radii = squared_lengths(_inverse_root((offsets * weights) @ offsets.T).T @ offsets).astype(np.float32)
     # With each row's number in its low bits, a plain sort is stable, and several times as quick.
     return np.sort(radii.view(np.int32).astype(np.int64) << 32 | np.arange(len(radii))) & 0xFFFFFFFF
 
@@ -54,22 +54,22 @@ def whitening(z: Floats, weights: Floats, clusters: int) -> Floats | None:
     stages = [(ordinary, 1, 0.0), (ordinary, 1, 0.0), (ordinary, _FAR, 0.0)] + [(closest, 1, _RIDGE)] * _STEPS
     for kept, reach, ridge in stages:
         y = turn.T @ steps
-        lengths = _lengths(y)
+        lengths = squared_lengths(y)
         is_near = lengths <= reach * _nth(lengths, kept) * (1 + 1e-9)  # a rounded tie is still a tie
         near = y.compress(is_near, axis=1)
-        values, vectors = _eigen(near @ near.T / near.shape[1])
+        values, vectors = eigen(near @ near.T / near.shape[1])
         if not values[-1] > 0:
             return None
         values += ridge * values.sum() / d
-        turn = turn @ _root(values, vectors)
+        turn = turn @ whitener(values, vectors)
         if ridge and values[-1] < _ROUND * values[0]:
             break
-    stretches = _eigen(turn.T @ turn)[0]
+    stretches = eigen(turn.T @ turn)[0]
     if not stretches[-1] <= _FLAT**2 * stretches[0]:
         return None
     y = turn.T @ steps
-    lengths = _lengths(y)
-    return np.asarray(turn @ _eigen((y / np.maximum(lengths / _nth(lengths, ordinary), 1)) @ y.T)[1])
+    lengths = squared_lengths(y)
+    return np.asarray(turn @ eigen((y / np.maximum(lengths / _nth(lengths, ordinary), 1)) @ y.T)[1])
 
 
 def _differences(z: Floats, weights: Floats) -> Floats:
@@ -83,24 +83,11 @@ def _differences(z: Floats, weights: Floats) -> Floats:
     return np.asarray(columns.take(first[differ], axis=1) - columns.take(second[differ], axis=1))
 
 
-def _lengths(columns: Floats) -> Floats:
-    return np.asarray(np.add.reduce(columns * columns))
-
-
 def _nth(values: Floats, n: int) -> float:
     values = values.copy()
     values.partition(n)
     return float(values[n])
 
 
-def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
-    """Straight from LAPACK, since NumPy's checks take five times as long as so small a matrix does."""
-    return dsyev(matrix, lower=1)[:2]
-
-
-def _root(values: Floats, vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.sqrt(np.maximum(values, _THINNEST * values[-1] + 1e-300)))
-
-
 def _inverse_root(matrix: Floats) -> Floats:
-    return _root(*_eigen(matrix))
+    return whitener(*eigen(matrix))
