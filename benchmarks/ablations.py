@@ -12,7 +12,7 @@ from real import TUNING, real_board
 
 import advgame
 from advgame.strategies import Auto
-from advgame.strategies.defenders.nearest_world import election, estimator
+from advgame.strategies.defenders.nearest_world import election, estimator, medians, worlds
 
 EFFORT = 400
 # Clusters that overlap much, where a spike can pass for one of them.
@@ -32,9 +32,11 @@ WITHOUT = {
     "nothing": nullcontext(),
     "the bound on a vote": patch.object(election, "_leads", _likelihoods),
     "abstention": patch.object(election, "_scores", _all_vote),
-    "the plain world": patch.object(estimator, "_FORGERY", -1e6),
+    "the plain world": patch.object(worlds, "_FORGERY", -1e6),
     "the least size": patch.object(election, "_LEAST_SIZE", 0),
     "the 2% beside eta": patch.object(estimator, "_OWN_FAULTS", 1e-9),
+    "the splits": patch.object(worlds, "splits", lambda leaders: leaders.take([])),
+    "the thin axis": patch.object(medians, "_SKEW_COLUMNS", 0),
     "the medians": patch.object(estimator, "restore_medians", lambda *arguments: None),
 }
 

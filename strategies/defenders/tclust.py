@@ -44,7 +44,7 @@ class TCLUST(RobustLoop):
 
     _subset_share = 0.5
 
-    def _starts(self, rows: int) -> int:
+    def _starts(self, rows: int, columns: int) -> int:
         # Hard assignments leave many local optima, the more so on few rows, where starts are also cheap.
         return min(max(int(240 * (150 / rows) ** 1.25), 24), 240, 3 * rows)
 

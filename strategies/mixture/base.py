@@ -46,7 +46,7 @@ class EMLoop(Mixture):
 
     _subset_share = 0.0  # of the starts, which come from d + 1 random rows and not from k-means
 
-    def _starts(self, rows: int) -> int:
+    def _starts(self, rows: int, columns: int) -> int:
         """The default of `n_init`."""
         return 15
 
@@ -163,7 +163,7 @@ class EMLoop(Mixture):
 
     def _drawn(self, rows: Rows, method: Method) -> Model:
         sample, k, rng = rows.sample, rows.k, rows.rng
-        number = int(self.n_init or self._starts(len(sample.z)))
+        number = int(self.n_init or self._starts(*sample.z.shape))
         subsets = int(number * self._subset_share)
         # With nothing to trim, half the starts ignore stray points all the same; the objective decides.
         trims = np.full(number - subsets, sample.trim(method.trim))

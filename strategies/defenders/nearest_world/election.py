@@ -7,7 +7,7 @@ rho-estimator of Baraud, Birgé and Sart (2017).
 
 import numpy as np
 
-from advgame.toolkit import Floats
+from advgame.toolkit import Floats, kernel
 
 from ...mixture.loop import Fits
 from ...mixture.rows import Sample
@@ -17,8 +17,8 @@ _SWING = 2.0  # votes that a changed point is worth: it leaves one side and join
 _LEAST_SIZE = 2.0  # times m; no defender can keep a smaller cluster, so nothing is lost by doubting one
 
 
-def elected(batches: list[Fits], sample: Sample, eta: float, doubts: Floats | float = 0.0) -> int:
-    """The world whose worst defeat by any other is the mildest, numbered through the batches.
+def standings(batches: list[Fits], sample: Sample, eta: float, doubts: Floats | float) -> Floats:
+    """Each world's worst result against any other, as a share of the vote. They are numbered through the batches.
 
     Each world's `doubts` are a share of the points that count against it, as do those that its clusters lack.
     """
@@ -26,7 +26,8 @@ def elected(batches: list[Fits], sample: Sample, eta: float, doubts: Floats | fl
     doubts = doubts + np.maximum(_LEAST_SIZE * eta - sizes, 0).sum(axis=1)
     leads = _leads(_scores(batches, len(sample.z)), sample.weights / sample.blocks.total)
     leads -= _SWING * np.subtract.outer(doubts, doubts)
-    return int(leads.min(axis=1).argmax())
+    np.fill_diagonal(leads, np.inf)
+    return np.asarray(leads.min(axis=1))
 
 
 def _scores(batches: list[Fits], points: int) -> Floats:
@@ -37,8 +38,16 @@ def _scores(batches: list[Fits], points: int) -> Floats:
 
 def _leads(scores: Floats, shares: Floats) -> Floats:
     """The share of the vote by which each world leads each other."""
-    votes, leads = scores / _WHOLE_VOTE, np.zeros((len(scores), len(scores)))
-    for world in range(1, len(scores)):
-        margins = votes[world] - votes[:world]
-        leads[world, :world] = margins.clip(-1, 1, out=margins) @ shares
-    return leads - leads.T
+    leads = np.zeros((len(scores), len(scores)))
+    _count(scores, shares, leads)
+    return leads
+
+
+@kernel
+def _count(scores: Floats, shares: Floats, leads: Floats) -> None:
+    for world in range(len(scores)):
+        for other in range(world):
+            lead = 0.0
+            for i in range(len(shares)):
+                lead += shares[i] * min(max(scores[world, i] - scores[other, i], -_WHOLE_VOTE), _WHOLE_VOTE)
+            leads[world, other], leads[other, world] = lead / _WHOLE_VOTE, -lead / _WHOLE_VOTE

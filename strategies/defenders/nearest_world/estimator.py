@@ -1,6 +1,5 @@
 """The defender that carries top-K's guarantee over to clusters with spread."""
 
-import math
 from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
@@ -13,19 +12,15 @@ from advgame.toolkit import Floats, Ints, largest
 from ...mixture import loop, sweep
 from ...mixture.base import RobustLoop
 from ...mixture.help import with_shared_help
-from ...mixture.loop import Fits, Method
+from ...mixture.loop import Method
 from ...mixture.model import Model
-from ...mixture.rows import MOST_TRIM, Rows, Sample
-from ...mixture.starts import joined
-from .election import elected
+from ...mixture.rows import MOST_TRIM, Rows
 from .medians import restore_medians
 from .spares import with_spares
+from .worlds import WorldSearch
 
 _OWN_FAULTS = 0.02  # of a real table's rows are wrong with no help, and are trimmed beside eta
 _PRIOR_ROWS = 16  # the pooled covariance counts in each cluster's as this many rows, so that a few cannot make a spike
-_EQUAL = 300.0  # a pull towards equal weights that leaves them equal to within 0.3%
-_FORGERY = 2.0  # times m: the planted points' own votes, and as many again from the true points that they displace
-_FIRST_STEPS = 10  # with fewer, one seed in a hundred misses a small cluster, and an adversary finds that seed
 _SPARE_TRIM = 0.3  # of eta, in a fit with a spare component: what remains of a victim must not be trimmed away
 _TAIL = 1e-4  # of a Gaussian's points are beyond its reach: hardly any of a clean cluster's
 
@@ -60,10 +55,11 @@ class NearestWorld(RobustLoop):
     _: KW_ONLY
     tol: float = 1e-3
 
-    _subset_share = 0.3  # they find the long, overlapping clusters of real tables, which k-means cuts across
+    _subset_share = 0.5  # they find the long, overlapping clusters of real tables, which k-means cuts across
 
-    def _starts(self, rows: int) -> int:
-        return 24  # with half as many, some seeds miss the smallest species of hawk
+    def _starts(self, rows: int, columns: int) -> int:
+        # The more columns, the more ways there are to cut across the clusters, which no split mends.
+        return min(6 * max(columns, 2), 30)
 
     def check(self, board: Board, rules: Rules) -> None:
         """Raise InputError if the parameters do not fit this `board` and these `rules`."""
@@ -95,7 +91,8 @@ class NearestWorld(RobustLoop):
     def _fit(self, X: Floats, weights: Floats | None, merged: bool) -> Rows:
         rows = self._rows(X, weights, merged)
         free = self._free(rows)
-        world = self._world(rows, free)
+        search = WorldSearch(rows.sample, self._share, int(self.max_iter), self.tol)
+        world = search.nearest(self._first_models(rows, free), free)
         self._note(world, 0, rows.scaling, rows.blocks.total - loop.discarded(rows.blocks, free.trim))
         self._settle(rows, world.model, free)
         return rows
@@ -105,24 +102,6 @@ class NearestWorld(RobustLoop):
         n = rows.blocks.total if rows.blocks.whole else len(rows.X)
         trim = min(self._share + _OWN_FAULTS, MOST_TRIM)
         return replace(self._plain(rows.scaling), rule=sweep.TRIM, trim=trim, shrink=_PRIOR_ROWS / n)
-
-    def _world(self, rows: Rows, free: Method) -> Fits:
-        """The world of one size and one shape, unless the free one wins by more than m points could forge."""
-        starts, sample = self._first_models(rows, free), rows.sample
-        plain = self._best_of(starts, sample, replace(free, shrink=math.inf, even=_EQUAL))
-        worlds = [plain, self._best_of(joined(starts, plain.model), sample, free)]
-        doubts = np.array([0, _FORGERY * self._share])
-        return worlds[elected(worlds, sample, self._share, doubts)]
-
-    def _best_of(self, starts: Model, sample: Sample, method: Method) -> Fits:
-        """Give each start a few steps, hold an election, and let the winner converge."""
-        method = replace(method, trim=sample.trim(method.trim))
-        # Hard assignments need no exp, and a bound on eigenvalues would cost more than the rest of a step.
-        quick = replace(method, hard=True, ratio=math.inf)
-        steps = min(_FIRST_STEPS, int(self.max_iter))
-        race = loop.run(sample.blocks, starts.take(range(starts.starts)), quick, steps, self.tol)
-        winner = race.model.take([elected([race], sample, self._share)])
-        return loop.run(sample.blocks, winner, method, int(self.max_iter), self.tol)
 
     def _settle(self, rows: Rows, model: Model, free: Method) -> None:
         """Give each cluster the size, shape and centre of all the rows that it reaches.

@@ -17,6 +17,7 @@ from ...mixture.model import Model
 # root of the number of columns, since in more of them a drag hides better, and a median is nearly as precise.
 _LEEWAY = 0.3
 _THIN_LEEWAY = 0.4  # likewise along the most skewed direction, where chance alone leaves a larger gap
+_THIN = 0.8  # of the others' spread; along a wider direction, the spatial median has done all that is safe
 _SKEW_COLUMNS = 12  # with more, a cluster's third moments are too many to estimate
 _NEAR = 0.4  # of a typical point's distance; nearer ones pull no harder, or the median would snap to a spike
 _STEPS = 12  # of Weiszfeld's, after which the median moves by far less than the leeway
@@ -51,9 +52,9 @@ def _correction(offsets: Floats, shares: Floats, others: Floats) -> Floats:
     away = -_most_skewed(centred, shares, shape)
     median, sigma = _median_and_sigma(away @ offsets, shares)
     gap = median - away @ correction
-    if gap <= _THIN_LEEWAY * sigma:
-        return correction
     step = others @ away  # a step in the cluster's own shape would follow the points that stretched it
+    if gap <= _THIN_LEEWAY * sigma or sigma >= _THIN * math.sqrt(away @ step):
+        return correction
     return np.asarray(correction + step * (gap / (away @ step)))
 
 
