@@ -171,6 +171,11 @@ class Mixture(DensityMixin, BaseEstimator):
             found[self._scaling.strays(X) > 0] = -1
         return found.astype(np.int64)
 
+    def _squares(self, X: Floats) -> Floats:
+        """Each row's squared Mahalanobis distance from each component."""
+        squares = self._model.squares(self._scaling.inside(X))
+        return squares + 2 * self._scaling.strays(X)[:, None] if self._restores else squares
+
     def predict(self, X: Any) -> Ints:
         """Return the likeliest component of each row of `X`, or -1 for an outlier. `fit` sets the bar for that."""
         return self._labels(self._checked(X))

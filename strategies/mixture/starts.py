@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from advgame.toolkit import Floats, Ints, helper, kernel
@@ -18,6 +19,7 @@ _EXPONENTS = 2047  # of a float64, whose last is infinity's
 _RUN = 64  # points that a draw can skip at once
 _PRIOR = 1e-3  # of the weight, spread over the components, so that none starts empty
 _FAR, _NEAR = 1e300, 1e-200  # squared distances that are beyond, and within, any real one
+_inlined = numba.njit(inline="always")  # a helper that has one caller compiles sooner inside it
 
 
 class _Points(NamedTuple):
@@ -71,7 +73,7 @@ def _draw(odds: Floats, target: float) -> int:
     return len(odds) - 1
 
 
-@helper
+@_inlined
 def _seed(points: _Points, draws: Floats, stretch: Floats, amount: float, greedy: bool, means: Floats) -> None:
     """Choose the `means` by k-means++ if it is `greedy`, and else at random."""
     z, weights, nearest, odds, trial = points
@@ -100,7 +102,7 @@ def _seed(points: _Points, draws: Floats, stretch: Floats, amount: float, greedy
             nearest[i] = min(nearest[i], trial[i]) + 0.0  # the sum avoids a masked store, which is slow
 
 
-@helper
+@_inlined
 def _assign(points: _Points, means: Floats, stretch: Floats) -> None:
     z, _, nearest, owners, trial = points
     for k in range(len(means)):
@@ -111,7 +113,7 @@ def _assign(points: _Points, means: Floats, stretch: Floats) -> None:
             nearest[i] = min(trial[i], nearest[i] + reset)
 
 
-@helper
+@_inlined
 def _lloyd(points: _Points, stretch: Floats, amount: float, moves: bool, model: Model, s: int) -> bool:
     """Give start `s` the weights and spreads of the points nearest to its means; and if it `moves`, their means.
 

@@ -12,12 +12,13 @@ _SLACK, _MARGIN = 1.25, 0.03  # how far above the wanted share it aims, so that 
 
 
 @helper
-def _select(pool: Floats, size: int, amount: float) -> tuple[float, float]:
+def _select(pool: Floats, size: np.int64, amount: float) -> tuple[float, float]:
     """Discard `amount` of weight from the lowest values.
 
-    Gives the lowest value that keeps some weight, and the share of its weight that it keeps.
+    Gives the lowest value that keeps some weight, and the share of its weight that it keeps. A `size` that began as
+    a plain 0 would make Numba compile this twice.
     """
-    low, high, pivot = 0, size, np.inf
+    low, high, pivot = 0, int(size), np.inf
     while low < high:
         a, b, c = pool[_VALUE, low], pool[_VALUE, (low + high) // 2], pool[_VALUE, high - 1]
         pivot = max(min(a, b), min(max(a, b), c))
@@ -57,7 +58,7 @@ def find_cutoffs(scores: Floats, weights: Floats, state: State, amount: float, s
                     )
                     total += pool[_WEIGHT, size]
                     size += 1
-            bound = _select(pool, size, total * min(share * _SLACK + _MARGIN, 0.999))[0]
+            bound = _select(pool, np.int64(size), total * min(share * _SLACK + _MARGIN, 0.999))[0]
         while True:
             size, total = 0, 0.0
             for b in range(blocks):
@@ -74,4 +75,4 @@ def find_cutoffs(scores: Floats, weights: Floats, state: State, amount: float, s
             for i in range(width):
                 pool[_VALUE, size], pool[_WEIGHT, size] = scores[s, b, i], weights[row, i]
                 size += scores[s, b, i] <= bound
-        state.cutoffs[s], state.cutoff_shares[s] = _select(pool, size, amount)
+        state.cutoffs[s], state.cutoff_shares[s] = _select(pool, np.int64(size), amount)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import advgame
 from advgame import Board, Game, Move, Rules, breaking_budget, play
-from advgame.strategies import EM, NearestWorld, TopK
+from advgame.strategies import EM, TCLUST, NearestWorld, TopK
 from advgame.strategies.adversaries.auto.recipes import Recipe, Step
 from advgame.strategies.defenders.nearest_world.election import _leads
 from helpers import THREATS, TIES, blob_board, blobs, histograms, real
@@ -127,8 +127,36 @@ def test_the_blind_spot_is_where_a_cluster_is_thin_and_the_others_are_not():
 
 
 @pytest.mark.parametrize("places", [4, 6])
-def test_a_longer_list_holds_the_short_ones_answer_and_the_rest_of_the_victim(places):
+def test_a_longer_list_holds_the_rest_of_the_victim(places):
     board = blob_board((250, 150, 100))
     move = advgame.play(board, "nearest-world", "mimic", 56, keep=3).move
     short, long = (advgame.Game(board, NearestWorld(), advgame.Rules(list_size=r), 0).play(move) for r in (3, places))
-    assert np.array_equal(long.centres[:3], short.centres) and (short.survivors, long.survivors) == (2, 3)
+    assert (short.survivors, long.survivors) == (2, 3)
+
+
+@pytest.mark.parametrize("distance", [3.2, 4, 5])
+def test_a_longer_list_splits_a_small_cluster_that_a_spike_has_dragged(distance):
+    X, labels = blobs((500, 300, 200), gap=30)
+    X[labels < 2] *= 4
+    game = Game(Board.from_points(X, labels), NearestWorld(), Rules(list_size=6), 0)
+    spike = Step(take="far side", distance=distance, width=0.1)
+    assert game.play(Recipe("test", (2,), (spike,)).move(game, 88)).survivors == 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_line_along_a_thin_axis_does_not_drag_a_tilted_cluster(seed):
+    rng, labels, spreads = np.random.default_rng(seed), np.repeat([0, 1, 2], [500, 300, 200]), [3, 1, 0.3]
+    means, axes = 30 * np.eye(3, 3, -1), np.linalg.qr(rng.standard_normal((3, 3, 3)))[0]
+    X = means[labels] + np.einsum("nij,nj->ni", axes[labels], rng.standard_normal((1000, 3)) * spreads)
+    line = means[2] + np.linspace(3, 12, 65)[:, None] * spreads[2] * axes[2][:, 2]
+    game = Game(Board.from_points(X, labels), NearestWorld(), Rules(), seed)
+    assert game.play(Move(np.arange(800, 865), line)).survivors == 3
+
+
+@pytest.mark.parametrize("cls", [NearestWorld, TCLUST])
+@pytest.mark.parametrize("seed", range(5))
+def test_splits_find_nine_clusters_from_two_starts(cls, seed):
+    means = 7.0 * np.indices((3, 3)).reshape(2, -1).T
+    X = np.repeat(means, 60, axis=0) + np.random.default_rng(0).standard_normal((540, 2))
+    found = cls(9, n_init=2, random_state=seed).fit(X).means_
+    assert np.linalg.norm(means[:, None] - found, axis=2).min(axis=1).max() < 1

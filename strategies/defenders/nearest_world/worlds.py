@@ -37,18 +37,20 @@ class WorldSearch:
         free = replace(free, trim=self.sample.trim(free.trim))
         plain = replace(free, shrink=math.inf, even=_EQUAL)
         varied = starts.take(range(int(_PLAIN_ONLY * starts.starts), starts.starts))
-        plain_worlds = self._finalists(starts, plain)
-        free_worlds = self._finalists(joined(plain_worlds, varied), free)
+        # A lone start is the user's own, and keeps its components. Otherwise each round of splits can mend one.
+        rounds = starts.means.shape[1] - 1 if starts.starts > 1 else 0
+        plain_worlds = self._finalists(starts, plain, rounds)
+        free_worlds = self._finalists(joined(plain_worlds, varied), free, rounds)
         worlds = [self._winner(joined(plain_worlds, free_worlds.take([0])), plain), self._winner(free_worlds, free)]
         return worlds[self._ranking(worlds, np.array([0, _FORGERY * self.eta]))[0]]
 
-    def _finalists(self, starts: Model, method: Method) -> Model:
+    def _finalists(self, starts: Model, method: Method, rounds: int) -> Model:
         """Give each start a few steps. Then try the splits of the leader, for as long as one of them takes over."""
         # Hard assignments need no exp, and a bound on eigenvalues would cost more than the rest of a step.
         quick = replace(method, hard=True, ratio=math.inf)
         race = self._run(starts, quick, _FIRST_STEPS)
         leaders = race.model.take(self._leaders(race, 0.0))
-        for _ in range(starts.means.shape[1] - 1):  # each round can mend one component
+        for _ in range(rounds):
             race = self._run(joined(leaders, splits(leaders)), quick, _SPLIT_STEPS)
             best = self._leaders(race, np.sign(np.arange(race.model.starts), dtype=np.float64) * _INCUMBENT)
             leaders = race.model.take(best)
