@@ -92,7 +92,7 @@ def _against_em(boards: dict[str, advgame.Board]) -> None:
     head(
         "board",
         "limit",
-        "nearest-world's budget",
+        "budget",
         "share",
         "attack",
         "fresh seeds",

@@ -8,7 +8,7 @@ from advgame.toolkit import Floats, Ints
 
 from .model import Model
 
-_MOST = 12  # starts, which is every pair of up to four components
+_MOST = 12  # pairs, which is all of them for up to four components
 _HALF_MEAN = math.sqrt(2 / math.pi)  # standard deviations from a Gaussian's mean to the mean of one half
 
 
@@ -16,7 +16,11 @@ def splits(model: Model) -> Model:
     """New starts that each differ from the first start of `model` by one removal and one split."""
     variances, axes = np.linalg.eigh(model.covariances[0])
     removed, split = _pairs(model, variances[:, -1])
-    steps = (axes[:, :, -1] * (_HALF_MEAN * np.sqrt(variances[:, -1:])))[split]
+    # In three columns or more, two clusters that lie side by side often differ along their second axis.
+    longest = [-1, -2] if variances.shape[1] > 2 else [-1]
+    halves = axes * (_HALF_MEAN * np.sqrt(np.maximum(variances, 0)))[:, None, :]
+    steps = np.concatenate([halves[split, :, axis] for axis in longest])
+    removed, split = np.tile(removed, len(longest)), np.tile(split, len(longest))
     new, each = model.take(np.zeros(len(split), np.int64)), np.arange(len(split))
     means, weights = model.means[0, split], model.weights[0, split] / 2
     covariances = model.covariances[0, split] - steps[:, :, None] * steps[:, None, :]

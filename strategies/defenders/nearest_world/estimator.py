@@ -62,7 +62,7 @@ class NearestWorld(RobustLoop):
 
     def _starts(self, rows: int, columns: int) -> int:
         # The more columns, the more ways there are to cut across the clusters, which no split mends.
-        return min(6 * max(columns, 2), 30)
+        return min(6 * max(columns, 2), 24)
 
     def check(self, board: Board, rules: Rules) -> None:
         """Raise InputError if the parameters do not fit this `board` and these `rules`."""
