@@ -3,7 +3,8 @@
 import copy
 import math
 import warnings
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -232,6 +233,20 @@ class Mixture(DensityMixin, BaseEstimator):
             for mean, whitener, size in zip(self._model.means[0], self._model.whiteners[0], sizes)
         ]
         return self._scaling.centre + np.concatenate(z) @ self._scaling.basis, np.repeat(np.arange(len(sizes)), sizes)
+
+
+class Clusters(NamedTuple):
+    """What one fit takes for the clusters."""
+
+    means: Floats
+    shares: Floats
+    squares: Callable[[Floats], Floats]  # each row's squared Mahalanobis distance from each cluster
+    labels: Callable[[Floats], Ints]
+
+
+def clusters_in(defender: Mixture, view: View, share_of_eta: float = 1.0) -> Clusters:
+    fit = defender._fit_view(view, share_of_eta)
+    return Clusters(fit.means_, fit.weights_, fit._squares, fit._labels)
 
 
 def _checked_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:

@@ -11,20 +11,18 @@ from advgame.toolkit import Floats, Ints, largest
 
 from ...mixture import loop, sweep
 from ...mixture.base import RobustLoop
-from ...mixture.density import Mixture
+from ...mixture.density import clusters_in
 from ...mixture.help import with_shared_help
 from ...mixture.loop import Method
 from ...mixture.model import Model
 from ...mixture.rows import MOST_TRIM, Rows
-from ..em import EM
 from .medians import restore_medians
-from .spares import Clusters, with_spares
+from .spares import parts_of, with_spares
 from .worlds import WorldSearch
 
 _OWN_FAULTS = 0.02  # of a real table's rows are wrong with no help, and are trimmed beside eta
 _PRIOR_ROWS = 16  # the pooled covariance counts in each cluster's as this many rows, so that a few cannot make a spike
 _SPARE_TRIM = 0.3  # of eta, in a fit with a spare component: what remains of a victim must not be trimmed away
-_DRAGGING = 0.3  # of a cluster; fewer planted points cannot drag its median far
 _TAIL = 1e-4  # of a Gaussian's points are beyond its reach: hardly any of a clean cluster's
 
 
@@ -77,10 +75,11 @@ class NearestWorld(RobustLoop):
             return view.points[largest(view.counts, min(self.n_components or view.list_size, view.list_size))]
         if self.n_components or view.list_size <= view.clusters or self.means_init is not None:
             return super().defend(view)
-        best = self._fit_view(replace(view, list_size=view.clusters))
+        best = clusters_in(self, replace(view, list_size=view.clusters))
         sizes = [(view.clusters + 1, _SPARE_TRIM), (view.list_size, 0.0), (view.list_size + 1, _SPARE_TRIM)]
-        others = [_clusters(self._fit_view(replace(view, list_size=size), share)) for size, share in sizes]
-        return with_spares(_clusters(best), others + _parts(best, view), view.list_size)
+        others = [clusters_in(self, replace(view, list_size=size), share) for size, share in sizes]
+        parts = parts_of(best, view, view.eta if self.eta is None else self.eta)
+        return with_spares(best, others + parts, view.list_size)
 
     def label_rows(self, view: View) -> Ints:
         """Return the cluster of each row of `view`, or -1 for an outlier."""
@@ -121,24 +120,6 @@ class NearestWorld(RobustLoop):
         # A new row that no cluster reaches is an outlier, even if the fit had none.
         edge = model.heights().min() - _reach(model) / 2
         self._keep(rows.scaling, model, method, max(self._bar(step, 0), float(edge)))
-
-
-def _clusters(fit: Mixture, share: float = 1.0) -> Clusters:
-    """The components of a `fit` to this `share` of the points."""
-    return Clusters(fit.means_, share * fit.weights_, fit._squares)
-
-
-def _parts(fit: NearestWorld, view: View) -> list[Clusters]:
-    """Each cluster that is small enough to drag, split in two and in three (after Dmitriev et al., 2024).
-
-    A fit to all the points would spend its spare components on the large clusters.
-    """
-    labels, found = fit._labels(view.points), []
-    for k, share in enumerate(fit.weights_.tolist()):
-        if _DRAGGING * share < fit._share and (labels == k).any():
-            own = replace(view, points=view.points[labels == k], counts=view.counts[labels == k])
-            found += [_clusters(EM(parts)._fit_view(own), share) for parts in (2, 3)]
-    return found
 
 
 def _reach(model: Model) -> float:

@@ -1,23 +1,33 @@
 """For `nearest-world`: what to put on a list that has more places than there are clusters."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
+from advgame import View
 from advgame.toolkit import Floats
+
+from ...mixture.density import Clusters, clusters_in
+from ..em import EM
 
 _APART = 1.8  # standard deviations, just under the default tolerance; a centre so far from a cluster misses it
 _LOYALTY = 0.15  # of a cluster's stake, which a swap must gain to unseat one of the best K centres
-_SWAP_ROUNDS = 2  # a third changes nothing
+_SWAP_ROUNDS = 2  # since a swap in a later place can make one in an earlier place worth while
+_DRAGGING = 0.3  # of a cluster; fewer planted points cannot drag its median far
 
 
-class Clusters(NamedTuple):
-    """What one fit takes for the clusters."""
+def parts_of(best: Clusters, view: View, eta: float) -> list[Clusters]:
+    """Each cluster that is small enough to drag, cut in two and in three (after Dmitriev et al., 2024).
 
-    means: Floats
-    shares: Floats  # of all the points
-    squares: Callable[[Floats], Floats]  # each row's squared Mahalanobis distance from each cluster
+    A fit to all the points would spend its spare components on the large clusters.
+    """
+    labels, found = best.labels(view.points), []
+    for k, share in enumerate(best.shares.tolist()):
+        if _DRAGGING * share < eta and (labels == k).any():
+            own = replace(view, points=view.points[labels == k], counts=view.counts[labels == k])
+            fits = [clusters_in(EM(parts), own) for parts in (2, 3)]
+            found += [fit._replace(shares=share * fit.shares) for fit in fits]
+    return found
 
 
 def with_spares(best: Clusters, others: list[Clusters], places: int) -> Floats:
