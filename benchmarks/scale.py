@@ -67,7 +67,7 @@ def workers() -> None:
         'trials = 16\ndefenders = ["rrem", "threshold-em"]\nadversaries = [{ use = "auto", effort = 250 }]\n'
         "rules.keep = 3\ndata.sizes = [500, 300, 200]\nsweep.data.separation = [6, 9, 12]"
     )
-    one, two = side_by_side(*(partial(process, [*ADVGAME, "run", "s.toml", "--workers", n]) for n in (1, 2)), turns=2)
+    one, two = side_by_side(*(partial(process, [*ADVGAME, "run", "s.toml", "--workers", n]) for n in (1, 2)), turns=1)
     head("one worker, s", "two workers, s", "speed-up")
     row(one, two, one / two)
 

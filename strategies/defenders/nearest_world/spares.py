@@ -26,7 +26,7 @@ def parts_of(best: Clusters, view: View, eta: float) -> list[Clusters]:
         if _DRAGGING * share < eta and (labels == k).any():
             own = replace(view, points=view.points[labels == k], counts=view.counts[labels == k])
             fits = [clusters_in(EM(parts), own) for parts in (2, 3)]
-            found += [fit._replace(shares=share * fit.shares) for fit in fits]
+            found += [Clusters(fit.means, share * fit.shares, fit.squares, fit.labels) for fit in fits]
     return found
 
 
