@@ -73,8 +73,8 @@ class Fits(NamedTuple):
         return self.state.history[np.arange(self.model.starts), self.steps - 1]
 
     def take(self, starts: Ints) -> "Fits":
-        state = State._make(part[starts] for part in self.state)
-        return Fits(self.model.take(starts), state, self.converged[starts], self.scores[starts])
+        parts: list[Any] = [part[starts] for part in self.state]
+        return Fits(self.model.take(starts), State(*parts), self.converged[starts], self.scores[starts])
 
     def best(self, number: int) -> Model:
         """So many starts, the likeliest first, less any that ended in the same place as another."""
