@@ -12,6 +12,9 @@ from ..mixture.rows import Sample
 from ..mixture.scaling import Scaling
 from ..mixture.splits import splits
 
+# The number of starts falls from the most, on few rows, to the fewest at about a thousand. With the splits, that
+# finds optima as good as twice the starts do without them.
+_MOST_STARTS, _FEWEST_STARTS, _FEW_ROWS, _DECAY = 240, 24, 150, 1.25
 _PRIOR_ROWS = 1  # of the pooled covariance in each cluster's: enough to keep it invertible, and too few to rank by
 _LOOSE_STEPS, _STEPS = 8, 10  # hard assignments settle slowly, so earlier ranks mislead
 _SHORTLIST = 0.1  # of the starts; on sixty tables, to bound them all found no better optima
@@ -46,7 +49,8 @@ class TCLUST(RobustLoop):
 
     def _starts(self, rows: int, columns: int) -> int:
         # Hard assignments leave many local optima, the more so on few rows, where starts are also cheap.
-        return min(max(int(240 * (150 / rows) ** 1.25), 24), 240, 3 * rows)
+        wanted = int(_MOST_STARTS * (_FEW_ROWS / rows) ** _DECAY)
+        return min(max(wanted, _FEWEST_STARTS), _MOST_STARTS, 3 * rows)
 
     def _finalists(self, sample: Sample, model: Model, method: Method) -> Model:
         # To bound the eigenvalues costs several times the rest of a step, so a prior stands in for it at first.
