@@ -13,10 +13,10 @@ from .support.jit import allocating, helper, kernel
 from .support.selection import largest
 
 if TYPE_CHECKING:
-    from .tables.capping import cap_columns
-    from .tables.codec import cell_texts
-    from .tables.native import as_table, columns_of, select_columns, take_rows
-    from .tables.schema import column_types, require_types
+    from .frames.capping import cap_columns
+    from .frames.codec import cell_texts
+    from .frames.native import as_table, columns_of, select_columns, take_rows
+    from .frames.schema import column_types, require_types
 
 # These need pandas, which an exact game does not, so they load on first use.
 _FOR_TABLES = {
@@ -38,5 +38,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for home, names in _FOR_TABLES.items():
         if name in names:
-            return getattr(import_module(f".tables.{home}", __package__), name)
+            return getattr(import_module(f".frames.{home}", __package__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

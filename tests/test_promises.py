@@ -15,8 +15,8 @@ import typer.main
 
 import advgame
 import advgame.strategies
-from advgame.auditing.documents import AuditDocument
 from advgame.cli.commands import app
+from advgame.pipelines.documents import AuditDocument
 from advgame.scenario.schema import Scenario
 from advgame.search.witness_file import WitnessFile
 from helpers import ROOT

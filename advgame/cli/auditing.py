@@ -3,15 +3,15 @@
 import sys
 from typing import Any
 
-from ..auditing.audit import audit_rules
-from ..auditing.audit_page import comparison, profile_table
-from ..auditing.documents import AuditDocument, AuditRow
-from ..auditing.folder import document_of, encoded_json, store
-from ..auditing.page import segments_table
-from ..auditing.running import audit_all
-from ..auditing.sentences import details
-from ..auditing.session import Session
 from ..game.rules import stored_rules
+from ..pipelines.audit.folder import document_of, encoded_json, store
+from ..pipelines.audit.job import audit_rules
+from ..pipelines.audit.page import comparison, profile_table
+from ..pipelines.audit.running import audit_all
+from ..pipelines.documents import AuditDocument, AuditRow
+from ..pipelines.page import segments_table
+from ..pipelines.sentences import details
+from ..pipelines.session import Session
 from ..support.words import count, listing, plain
 from .given import Given
 from .output import Claim, passes, print_table, say

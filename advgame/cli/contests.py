@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from ..game.board import Board
-from ..report.margin_words import MarginsDocument, closest_in_words, in_votes
-from ..report.text_table import MOST_ROWS, frame_table
+from ..jobs.store import open_store
+from ..margin.document import MarginsDocument, closest_in_words, in_votes
+from ..margin.job import margins
+from ..pages.text_table import MOST_ROWS, frame_table
+from ..reading.items import Items
 from ..scenario.files import named_columns, open_table
 from ..scenario.schema import Data
 from ..search.breaks import Break, breaking_budget
-from ..search.margins import margins
 from ..search.witness import Witness
 from ..support.errors import InputError, located, whole
 from ..support.files import write_bytes, write_frame
 from ..support.seeds import digest
 from ..support.words import isolated, plain
-from ..tables.items import Items
-from ..tournament.store import open_store
 from .given import Given
 from .output import print_table, say
 
@@ -92,7 +92,7 @@ def _contests(
 
 
 def _store(table: pd.DataFrame, document: MarginsDocument, closest: Witness, out: Path, overwrite: bool) -> None:
-    from ..report.margin_page import write_margins
+    from ..margin.page import write_margins
 
     identity = digest(pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64), document.answer)
     with open_store(out, identity, overwrite, "margins"):

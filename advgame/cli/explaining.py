@@ -7,24 +7,24 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from ..auditing.differences import Differences
-from ..auditing.documents import ExplainDocument
-from ..auditing.explain import Explanation, document_of, explained, picture_of, positions
-from ..auditing.folder import stored_figures, write_json
-from ..auditing.page import changes_table, write_page
-from ..auditing.reasons import explain_page, in_full
-from ..auditing.subject import Subject
+from ..frames.native import names_of, select_columns
+from ..frames.stored import stored_table
 from ..game.rules import Rules
-from ..report.picture import drawn
+from ..pages.picture import drawn
+from ..pipelines.audit.folder import stored_figures, write_json
+from ..pipelines.documents import ExplainDocument
+from ..pipelines.explain.differences import Differences
+from ..pipelines.explain.job import Explanation, document_of, explained, picture_of, positions
+from ..pipelines.explain.page import explain_page, in_full
+from ..pipelines.page import changes_table, write_page
+from ..pipelines.subject import Subject
+from ..reading.numbers import as_text
+from ..reading.readings import readings
 from ..support.documents import load_json
 from ..support.errors import InputError, located
 from ..support.files import write_bytes, write_frame
 from ..support.seeds import digest
 from ..support.words import listing, plain
-from ..tables.native import names_of, select_columns
-from ..tables.numbers import as_text
-from ..tables.readings import readings
-from ..tables.stored import stored_table
 from .auditing import finish, print_json
 from .given import Given
 from .output import print_table

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..auditing.advice import harden_page, notes, recommendation, remedies_table
-from ..auditing.audit import audit_rules
-from ..auditing.documents import HardenDocument, Method
-from ..auditing.folder import write_json
-from ..auditing.harden import Tried, document_of, remedies_frame, try_remedies
-from ..auditing.page import write_page
-from ..auditing.sentences import TYPES_ASSUMED
 from ..game.rules import stored_rules
-from ..report.commands import Replayer
+from ..pages.commands import Replayer
+from ..pipelines.audit.folder import write_json
+from ..pipelines.audit.job import audit_rules
+from ..pipelines.documents import HardenDocument, Method
+from ..pipelines.harden.job import Tried, document_of, remedies_frame, try_remedies
+from ..pipelines.harden.page import harden_page, notes, recommendation, remedies_table
+from ..pipelines.page import write_page
+from ..pipelines.sentences import TYPES_ASSUMED
 from ..support.documents import load_json
 from ..support.files import write_frame
 from ..support.words import plain

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..report.text_table import TextTable
+from ..pages.text_table import TextTable
 from ..support.words import count, isolated, plain
 
 _PIPE_WIDTH = 1000  # so that a row in a file is never folded

@@ -6,12 +6,12 @@ from contextlib import redirect_stdout
 from json import dumps
 from typing import Any
 
-from ..report import result_tables
-from ..running import publish
 from ..scenario.grid import Entrants
 from ..support.documents import FORMAT
 from ..support.words import count, plain
 from ..tournament import summary
+from ..tournament import tables as result_tables
+from ..tournament.job import publish
 from ..tournament.result import Result, json_pieces
 from ..tournament.runner import Options, Plan, plan, play_plan
 from .given import Given, parse_player

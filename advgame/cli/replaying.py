@@ -53,9 +53,9 @@ def _show(path: Path, given: Given, named: bool) -> bool:
     if outcome.round is not None and csv:
         witness.to_csv(csv)
     if outcome.round is not None and plot:
-        from ..report.fonts import font_advice
-        from ..report.moves import before_and_after
-        from ..report.style import render
+        from ..pages.fonts import font_advice
+        from ..pages.moves import before_and_after
+        from ..pages.style import render
 
         figure = before_and_after(witness, outcome.round.centres)
         write_bytes(plot, render(figure, kind))

@@ -3,15 +3,15 @@
 from importlib import import_module
 from pathlib import Path
 
-from ..tournament.ownership import Ownership
+from ..jobs.ownership import Ownership
 
 # The file that marks each kind of folder, and the module that draws its page.
 _DRAWN_BY = {
-    "results.json": "..report.page",
-    "audit.json": "..auditing.folder",
+    "results.json": "..tournament.page.report",
+    "audit.json": "..pipelines.audit.folder",
     "harden.json": ".hardening",
     "explain.json": ".explaining",
-    "margins.csv": "..report.margin_page",
+    "margins.csv": "..margin.page",
 }
 
 

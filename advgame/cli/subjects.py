@@ -8,25 +8,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..auditing.documents import Method
-from ..auditing.session import Effort, OutOfTime, Session
-from ..auditing.subject import Subject, subject_of
+from ..frames.stored import stored_table
 from ..game.board import fingerprint
 from ..game.rules import Rules
+from ..jobs.store import open_store
+from ..pipelines.documents import Method
+from ..pipelines.session import Effort, OutOfTime, Session
+from ..pipelines.subject import Subject, subject_of
 from ..players.adapting import DefenderLike
 from ..players.clusterer import with_clusters
 from ..players.pipelines import steps_of
 from ..players.registry import Registry
 from ..players.specs import OBJECT, Spec, describe
+from ..reading.readings import Reading, matrix_reading, readings
 from ..scenario.files import named_columns, open_table
 from ..scenario.schema import Data
 from ..support.errors import InputError, located, quoted
 from ..support.seeds import digest
 from ..support.versions import versions
 from ..support.words import distinct
-from ..tables.readings import Reading, matrix_reading, readings
-from ..tables.stored import stored_table
-from ..tournament.store import open_store
 from .given import Given, parse_player
 from .output import say
 
@@ -64,7 +64,7 @@ def session_of(given: Given) -> Iterator[tuple[Session, ExitStack]]:
     effort = Effort.checked(given["effort"], given["seconds"], given["workers"] or 1)
     session = Session(effort, isolate=effort.seconds is not None)
     with session.workers, redirect_stdout(sys.stderr), ExitStack() as stack:  # whatever their code prints
-        session.workers.start_early("advgame.auditing.running")
+        session.workers.start_early("advgame.pipelines.audit.running")
         yield session, stack
 
 

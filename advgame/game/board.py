@@ -14,7 +14,7 @@ from ..support.seeds import digest
 from ..support.selection import largest
 
 if TYPE_CHECKING:
-    from ..tables.codec import Codec
+    from ..frames.codec import Codec
 
 _ROUNDING = 1e-12  # of the line's length: what a few thousand additions can lose
 _WIDE = 64  # columns

@@ -1,8 +1,8 @@
 """The lesson as one page that works offline."""
 
+from ..pages.templates import fill_template
 from ..players.adapting import DefenderLike
 from ..players.specs import label_of
-from ..support.pages import fill_template
 from . import spread
 from .facts import NOT_CLAIMED, Lesson
 

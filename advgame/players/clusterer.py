@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
+from ..frames.native import shape_of
 from ..game.board import Board
 from ..game.protocols import Defender, Grouping, View
 from ..game.rules import Rules
@@ -23,7 +24,6 @@ from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, StrategyError, whole
 from ..support.seeds import derive
-from ..tables.native import shape_of
 from .pipelines import as_matrix, features_of, size_parameter, steps_of, weight_keywords
 from .specs import Adapter, label_of
 

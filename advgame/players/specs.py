@@ -96,7 +96,7 @@ def describe(player: object) -> Spec:
         if cls.__name__ == "FrozenEstimator":  # what it learned is no parameter
             spec[name] = OPAQUE
         elif name == "trusted" and value is not None:  # a table, which must keep its type and schema
-            from ..tables.stored import stored_table
+            from ..frames.stored import stored_table
 
             spec[name] = {"table": stored_table(value)}
         elif name != "memory" and repr(value) != repr(default):
@@ -184,7 +184,7 @@ def deserialize(value: Any, build: Callable[[Spec], Any]) -> Any:
         case {"ufunc": str(name)} if isinstance(vars(np).get(name), np.ufunc):
             return vars(np)[name]
         case {"table": {"form": _} as stored}:
-            from ..tables.stored import table_from
+            from ..frames.stored import table_from
 
             return table_from(stored)
         case {"dtype": str(name)}:

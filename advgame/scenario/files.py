@@ -9,14 +9,14 @@ import pandas as pd
 from ..game.board import Board, thin_clusters
 from ..players.registry import Registry
 from ..players.specs import label_of
+from ..reading.cells import read_table
+from ..reading.choices import Choices, RowNumbers, conditions
+from ..reading.columns import Reader
+from ..reading.items import Items
+from ..reading.points import Points
+from ..reading.table import Table
 from ..support import limits
 from ..support.errors import InputError, located, one_of, whole
-from ..tables.cells import read_table
-from ..tables.choices import Choices, RowNumbers, conditions
-from ..tables.columns import Reader
-from ..tables.items import Items
-from ..tables.points import Points
-from ..tables.table import Table
 from .schema import Data, bundled
 
 DATASETS = ("iris", "wine", "breast_cancer", "digits", "penguins")

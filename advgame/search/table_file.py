@@ -11,7 +11,7 @@ from ..support.arrays import Floats
 from ..support.errors import InputError, explained
 
 if TYPE_CHECKING:
-    from ..tables.codec import Codec
+    from ..frames.codec import Codec
 
 _FORMS = ("frame", "series", "array", "vector", "list", "flat list", "sparse")
 
@@ -38,7 +38,7 @@ class TableFile(msgspec.Struct, omit_defaults=True):
 
 
 def table_file(codec: "Codec") -> TableFile:
-    from ..tables.stored import stored_table
+    from ..frames.stored import stored_table
 
     columns = [
         ColumnFile(
@@ -58,8 +58,8 @@ def table_file(codec: "Codec") -> TableFile:
 
 def codec_from(stored: TableFile, points: Floats | None) -> tuple["Codec", Floats]:
     """The codec and its view. `points` is the view that the file holds, if it holds one."""
-    from ..tables.codec import encoded
-    from ..tables.stored import table_from
+    from ..frames.codec import encoded
+    from ..frames.stored import table_from
 
     if stored.content is None and points is not None:
         try:
@@ -79,7 +79,7 @@ def _from_format_2(stored: TableFile, points: Floats) -> "Codec":
     import pandas as pd
     from scipy import sparse
 
-    from ..tables.codec import Codec, Column
+    from ..frames.codec import Codec, Column
 
     flags = [column.flag for column in stored.columns if column.flag is not None]
     if stored.form not in _FORMS or flags != list(range(len(stored.columns), points.shape[1])):

@@ -13,8 +13,8 @@ from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..game.board import Board
+from ..jobs.child import Child, tell
 from ..players.registry import Registry
-from ..support.child import Child, tell
 from ..support.errors import InputError, explained
 from .match import Match, News, play_batch, warm_up
 from .outcome import Lacking, Outcome, stopped

@@ -11,6 +11,7 @@ import msgspec
 
 from ..game.board import Board
 from ..game.rules import FORMAT_1_RULES, stored_rules
+from ..jobs.store import Store, open_store
 from ..players.registry import Registry
 from ..scenario import schema
 from ..scenario.grid import Entrants, Setting, settings_of
@@ -29,7 +30,6 @@ from .outcome import Outcome, stopped
 from .pool import dispatch, open_pool
 from .result import Result, SettingRow, save
 from .solve import solutions
-from .store import Store, open_store
 
 
 @dataclass(frozen=True)

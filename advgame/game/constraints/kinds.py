@@ -30,7 +30,7 @@ class Kinds:
             self.low[self.flags], self.high[self.flags] = least[self.flags], most[self.flags]
 
     def _from_dtypes(self, board: Board) -> None:
-        from ...tables.codec import EXACT_INTEGER
+        from ...frames.codec import EXACT_INTEGER
 
         for j, column in enumerate(board.codec.columns if board.codec else ()):
             if column.levels is not None:

@@ -1,0 +1,1 @@
+"""The job `likelihood_curves`: choosing K and eta together."""

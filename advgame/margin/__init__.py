@@ -1,0 +1,1 @@
+"""The job `margins`: how many votes change a winner."""

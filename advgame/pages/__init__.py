@@ -1,0 +1,1 @@
+"""One kit for every page: layout, tables, figures and users' text."""

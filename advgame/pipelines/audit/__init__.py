@@ -1,0 +1,1 @@
+"""The job `audit`: how many rows break this clustering?"""

@@ -1,0 +1,1 @@
+"""The job `explain`: why do the later clusters differ?"""

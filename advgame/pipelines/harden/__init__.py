@@ -1,0 +1,1 @@
+"""The job `harden`: which remedy keeps these clusters?"""

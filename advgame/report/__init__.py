@@ -1,1 +1,0 @@
-"""The report: figures, and the page that holds them."""

@@ -1,1 +1,0 @@
-"""Users' tables, from the bytes of a file to a board."""
