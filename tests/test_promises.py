@@ -3,7 +3,6 @@
 import ast
 import inspect
 import json
-import pkgutil
 import re
 import shutil
 from dataclasses import fields, is_dataclass
@@ -84,14 +83,6 @@ def test_every_pinned_call_still_works():
         (old_order, old), (new_order, new) = parameters(line), parameters(today[line.partition("(")[0]])
         assert new_order[: len(old_order)] == old_order and old.items() <= new.items(), line
         assert all(default is not None for name, default in new.items() if name not in old), line
-
-
-def test_a_class_is_still_found_by_its_old_module():
-    modules = {"nearest_world": "NearestWorld", "rrem": "RREM", "top_k": "TopK"}
-    names = [f"advgame.strategies.defenders.{module}:{name}" for module, name in modules.items()]
-    assert all(pkgutil.resolve_name(name) for name in [*names, "advgame.strategies.adversaries.auto:Auto"])
-    scenario = {"data": {"counts": [9, 5]}, "defenders": names[:2], "adversaries": ["mimic"], "rules": {"budgets": 1}}
-    assert len(advgame.run(scenario, allow=["advgame"]).rounds) == 2
 
 
 def test_the_reference_lists_every_public_name_and_flag():

@@ -18,11 +18,10 @@ import pandas as pd
 from scipy import sparse
 
 from ..support import limits
-from ..support.arrays import Floats, Ints, as_floats
+from ..support.arrays import EXACT_INTEGER, Floats, Ints, as_floats
 from ..support.errors import InputError, quoted
 from .native import Native, NewCells, as_table, names_of, native_of, shape_of
 
-EXACT_INTEGER = 2**53  # the largest that a float64 holds exactly
 _COPIED_BYTES = 2**26  # a larger array is used where it is, so the user must not change it while its audit is in use
 _LARGEST = 1e100  # as on any board
 

@@ -1,9 +1,10 @@
 """The board: the clean data and the truth about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from ..support.seeds import digest
 from ..support.selection import largest
 
 if TYPE_CHECKING:
-    from ..frames.codec import Codec
+    from ..frames.codec import Codec, Column
 
+T = TypeVar("T")
 _ROUNDING = 1e-12  # of the line's length: what a few thousand additions can lose
 _WIDE = 64  # columns
 _FARTHEST = 1e100  # squares of coordinates must stay finite
@@ -163,7 +165,7 @@ class Board:
     def sizes(self) -> Ints:
         """The number of points in each cluster."""
         if self.histogram:
-            return frozen(self.counts[self._homes])
+            return frozen(self.counts[true_items(self)])
         inside = self.labels >= 0
         return frozen(np.bincount(self.labels[inside], self.counts[inside], self.clusters).astype(np.int64))
 
@@ -175,7 +177,7 @@ class Board:
     def name(self, cluster: int) -> str:
         """Return the name of the `cluster` with this number."""
         if self.histogram:
-            return item_name(self, int(self._homes[cluster]))
+            return item_name(self, int(true_items(self)[cluster]))
         return self.names[cluster] if self.names else str(cluster)
 
     @cached_property
@@ -185,28 +187,9 @@ class Board:
         return frozen(points.min(axis=0)), frozen(points.max(axis=0))
 
     @cached_property
-    def _merged(self) -> Merged:
-        if self.histogram:
-            return Merged(self.points, self.counts, None)
-        points, counts, place = merge_rows(self.points, self.counts)
-        return Merged(frozen(points), frozen(counts), place)
-
-    @cached_property
-    def _homes(self) -> Ints:
-        """On a flat board, each cluster's place among the merged rows."""
-        if self.histogram:
-            return self.centres[:, 0].astype(np.int64)
-        return find_rows(self._merged.points, self.centres)
-
-    @cached_property
     def members(self) -> list[Ints]:
         """For each cluster, its rows that hold points."""
         return [frozen(rows) for rows in _groups(np.where(self.counts > 0, self.labels, -1), self.clusters)]
-
-    @cached_property
-    def _fingerprint(self) -> str:
-        arrays = (*_arrays(self), self.row_numbers)
-        return digest(*arrays, self.histogram, list(self.names or ()), list(self.columns or ()))
 
 
 class WideBoard(Board):
@@ -237,13 +220,37 @@ def is_wide(columns: int, codec: "Codec | None") -> bool:
     return codec is not None and columns > _WIDE
 
 
+def _once_per_board(compute: Callable[[Board], T]) -> Callable[[Board], T]:
+    """A cache that keeps no board alive."""
+    known: WeakKeyDictionary[Board, T] = WeakKeyDictionary()
+
+    def cached(board: Board) -> T:
+        if board not in known:
+            known[board] = compute(board)
+        return known[board]
+
+    return cached
+
+
+@_once_per_board
 def merged(board: Board) -> Merged:
-    return board._merged
+    if board.histogram:
+        return Merged(board.points, board.counts, None)
+    points, counts, place = merge_rows(board.points, board.counts)
+    return Merged(frozen(points), frozen(counts), place)
 
 
+@_once_per_board
 def fingerprint(board: Board) -> str:
     """A hash of everything on the board."""
-    return board._fingerprint
+    return digest(
+        *_arrays(board), board.row_numbers, board.histogram, list(board.names or ()), list(board.columns or ())
+    )
+
+
+def table_columns(board: Board) -> "tuple[Column, ...]":
+    """What is known of the columns of the user's table. A board of points has none."""
+    return board.codec.columns if board.codec else ()
 
 
 def item_name(board: Board, place: float) -> str:
@@ -294,9 +301,12 @@ def listed_items(board: Board, centres: Floats) -> Ints:
     return np.where(np.abs(centres[:, 0] - nearest) <= _ROUNDING * items, nearest, -1).astype(np.int64)
 
 
+@_once_per_board
 def true_items(board: Board) -> Ints:
     """On a board without spread, each cluster's position among the merged rows."""
-    return board._homes
+    if board.histogram:
+        return board.centres[:, 0].astype(np.int64)
+    return find_rows(merged(board).points, board.centres)
 
 
 def thin_clusters(board: Board) -> list[str]:

@@ -1,10 +1,10 @@
 """The game, as an adversary sees it. Each method hands its work to one of the game's parts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,28 +16,17 @@ from .board import Board, of_rows
 from .exact.solver import ExactGame
 from .fresh_seeds import FreshSeeds
 from .goal import Goal, goals_for
-from .judge import Judge
 from .meter import Meter
 from .move import Move
 from .proof import Certifier
-from .protocols import Defender, TakesTables
+from .protocols import Defender
 from .records import Records
 from .referee import Referee
 from .round import Round
 from .rules import Rules
+from .table_judge import judge_for
 
 Keep: TypeAlias = int | Iterable[int] | Iterable[Goal] | None
-
-
-class Components(NamedTuple):
-    """What a game is made of. The engine uses these, and a strategy does not."""
-
-    meter: Meter
-    referee: Referee
-    fresh_seeds: FreshSeeds
-    records: Records
-    certifier: Certifier
-    exact: ExactGame
 
 
 class Game:
@@ -77,13 +66,17 @@ class Game:
         self.rules = rules_for(board, rules)
         self.goals = goals_for(board, self.rules, keep)
         self.keep = tuple(goal.keep for goal in self.goals)
-        self._own = self._assemble(Meter())
+        self._assemble(Meter())
 
-    def _assemble(self, meter: Meter) -> Components:
-        judge = Judge(self.board, self.defender, self.rules, self.goals[0])
-        referee = Referee(judge, meter, self.seed)
-        exact = ExactGame(self.board, self.rules)
-        return Components(meter, referee, FreshSeeds(referee), Records(self.goals), Certifier(judge, self.seed), exact)
+    def _assemble(self, meter: Meter) -> None:
+        """The engine uses these parts, and a strategy does not."""
+        self.meter = meter
+        self.judge = judge_for(self.board, self.defender, self.rules, self.goals[0])
+        self.referee = Referee(self.judge, meter, self.seed)
+        self.fresh_seeds = FreshSeeds(self.referee)
+        self.records = Records(self.goals)
+        self.certifier = Certifier(self.judge, self.seed)
+        self.exact = ExactGame(self.board, self.rules)
 
     def _goal(self, keep: int | Goal) -> Goal:
         return keep if isinstance(keep, Goal) else replace(self.goals[0], keep=keep)
@@ -91,7 +84,7 @@ class Game:
     @property
     def fits(self) -> int:
         """The defender's runs so far."""
-        return self._own.meter.fits
+        return self.meter.fits
 
     @cached_property
     def clean(self) -> Round:
@@ -101,8 +94,7 @@ class Game:
     @property
     def solved(self) -> bool:
         """Whether the limit is this very game's breaking budget."""
-        judge = self._own.referee.judge
-        return self.board.flat and judge.is_top_k and not (self.rules.bounded or judge.by_members)
+        return self.board.flat and self.judge.is_top_k and not (self.rules.bounded or self.judge.by_members)
 
     def rng(self, *topic: Any) -> np.random.Generator:
         """Return random numbers that depend only on the game's seed and on `topic`, which is plain data."""
@@ -110,47 +102,37 @@ class Game:
 
     def confine(self, move: Move) -> Move:
         """Return `move`, pulled inside the rules on where a point may go."""
-        return self._own.referee.legality.confine(move)
+        return self.referee.legality.confine(move)
 
     def limit(self, keep: int | Goal) -> int:
         """Return top-K's exact breaking budget on the board's cluster sizes, for `keep`: L, or a goal."""
-        return self._own.exact.price(self._goal(keep)) or 0
+        return self.exact.price(self._goal(keep)) or 0
 
     def floor(self, goal: Goal) -> int:
         """Return a budget below which no move can meet `goal`, unless the clean round does. At it, a search is over."""
-        return self._own.certifier.lower_bound(goal) or 1
+        return self.certifier.lower_bound(goal) or 1
 
     def parts(self, points: Floats | None = None) -> Ints | None:
         """Return the part of each of the board's rows, or of each of these `points` if they were added to it.
 
         It is None unless the defender votes over parts.
         """
-        return self._own.certifier.parts(points)
+        return self.certifier.parts(points)
 
     def features(self, points: Floats | None = None) -> Any:
         """Return the board's rows, or these legal `points`, as the last step of an audited pipeline sees them.
 
         The earlier steps are fitted once, on the clean table. The result may be sparse. It is None outside an audit.
         """
-        codec = self.board.codec
-        if codec is None or self._transform is None:
-            return None
-        return self._transform(codec.table() if points is None else codec.new_rows(points))
-
-    @cached_property
-    def _transform(self) -> Callable[[Any], Any] | None:
-        judge = self._own.referee.judge
-        if not (judge.in_order and isinstance(self.defender, TakesTables)):
-            return None
-        return self.defender.features(judge.view(judge.corrupted(Move()), 0.0, self.seed))
+        return self.judge.features(points, self.seed)
 
     def cut(self, keep: int | Goal) -> Move:
         """Return the move that pays the limit for `keep`, on a board without spread."""
-        return self._own.exact.move(self._goal(keep))
+        return self.exact.move(self._goal(keep))
 
     def best(self, keep: int | Goal) -> Round | None:
         """Return the cheapest win so far for `keep`, which is L or a goal, or None if there is none."""
-        return self._own.records.best(self._goal(keep))
+        return self.records.best(self._goal(keep))
 
     def play(self, move: Move, budget: int | None = None, attack: str = "") -> Round:
         """Referee one round.
@@ -167,38 +149,31 @@ class Game:
         -------
         Round
         """
-        played = self._own.referee.play(move, budget, attack)
-        self._own.certifier.check(played, self.goals)
-        self._own.records.add(played)
+        played = self.referee.play(move, budget, attack)
+        self.certifier.check(played, self.goals)
+        self.records.add(played)
         return played
 
     def wins(self, played: Round, goal: Goal) -> bool:
         """Return whether the round `played` counts as meeting `goal`. An audit tries it on fresh seeds to know."""
-        return self._own.records.wins(played, goal)
+        return self.records.wins(played, goal)
 
     def rate(self, played: Round, goal: Goal) -> float | None:
         """Return the share of fresh seeds on which the move `played` meets `goal`; None if seeds do not matter."""
-        return self._own.fresh_seeds.share(played, lambda again: self._own.records.meets(again, goal))
+        return self.fresh_seeds.share(played, lambda again: self.records.meets(again, goal))
 
     def allowing(self, fits: int | None = None, seconds: float | None = None) -> AbstractContextManager[None]:
         """Return a context that is left, quietly, when so many more `fits` or `seconds` are spent.
 
         A search that runs out of seconds is marked as cut short. Allowances nest.
         """
-        return self._own.meter.allowing(fits, seconds)
-
-    def foresee(self, moves: Iterable[Move], budget: int | None = None) -> None:
-        """Do nothing with `moves` and `budget`. It is kept so that strategies which call it still run."""
+        return self.meter.allowing(fits, seconds)
 
     def sample(self, rows: Ints) -> "Game":
         """Return the same game on one point of each of these `rows`. Its fits count toward this game's."""
         small = Game(of_rows(self.board, rows), self.defender, replace(self.rules, target=None), self.seed, self.goals)
-        small._own = small._assemble(self._own.meter)
+        small._assemble(self.meter)
         return small
-
-
-def components(game: Game) -> Components:
-    return game._own
 
 
 def rules_for(board: Board, rules: Rules) -> Rules:

@@ -1,6 +1,7 @@
 """One round: play a legal move, run the defender, and score its answer."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from ..support.arrays import Floats, Ints, frozen
 from ..support.errors import StrategyError, explained
 from .board import Board
 from .goal import Goal
-from .move import Corrupted, Move, apply, apply_in_order
-from .protocols import Defender, Grouping, Labeller, Solvable, TakesTables, View
+from .move import Corrupted, Move, apply
+from .protocols import Defender, Grouping, Labeller, Solvable, View
 from .round import Round
 from .rules import Rules
 from .scoring.base import Scorer
@@ -26,14 +27,14 @@ class Crash(Exception):
 class Judge:
     """It remembers nothing, so the same move and seed always give the same round."""
 
+    unit, player = "point", "defender"  # what messages call them
+    counts_every_group = False  # or only as many as the list has places
+
     def __init__(self, board: Board, defender: Defender, rules: Rules, goal: Goal | None = None) -> None:
         self.board, self.defender, self.rules, self.goal = board, defender, rules, goal
-        self.in_order = board.codec is not None and isinstance(defender, TakesTables)
         self.by_members = rules.survival == "members"
-        self.counts_every_group = self.by_members and board.codec is not None  # as an audit does
-        self._labeller = defender if isinstance(defender, Labeller) else None
-        self.known: dict[int, Grouping] = {}  # by seed: answers for the clean table that need no fit
         self.is_top_k = isinstance(defender, Solvable) and defender.is_top_k
+        self._labeller = defender if isinstance(defender, Labeller) else None
 
     @cached_property
     def _by_centres(self) -> Scorer[Floats]:
@@ -41,10 +42,10 @@ class Judge:
 
     @cached_property
     def member_scorer(self) -> MemberScorer:
-        return MemberScorer(self.board, self.rules, self.counts_every_group)
+        return MemberScorer(self.board, self.rules)
 
     def corrupted(self, move: Move) -> Corrupted:
-        return (apply_in_order if self.in_order else apply)(self.board, move)
+        return apply(self.board, move)
 
     def round(self, move: Move, budget: int, seed: int, attack: str = "") -> Round:
         data = self.corrupted(move)
@@ -75,29 +76,28 @@ class Judge:
         )
 
     def view(self, data: Corrupted, eta: float, seed: int) -> View:
-        board, codec = self.board, self.board.codec if self.in_order else None
-        # Scoring a table by members never reads the numeric view, and copying a wide one costs as much as a fit.
-        points = board.points[:0] if codec and self.by_members else data.points
-        table, weights = (codec.table(data.move), codec.weights_after(data.move)) if codec else (None, None)
-        return View(
-            points, data.counts, board.clusters, self.rules.list_size or 0, eta, seed, table, board.flat, weights
-        )
+        places = self.rules.list_size or 0
+        return View(data.points, data.counts, self.board.clusters, places, eta, seed, histogram=self.board.flat)
+
+    def features(self, points: Floats | None, seed: int) -> Any:
+        """The board's rows, or these points, as the last step of a pipeline sees them. None without a pipeline."""
+        return None
+
+    def _failure(self, error: Exception) -> Exception:
+        """What it means that the defender ran out of memory, or broke its contract."""
+        return StrategyError(f"the defender failed: {explained(error)}")
 
     def answer(self, data: Corrupted, eta: float, seed: int) -> Floats | Grouping:
         """The defender's answer for this data, checked against its contract."""
         if not len(data.counts):
             return self.board.points[:0]
-        if seed in self.known and not data.move.cost:
-            return self.known[seed]
         view = self.view(data, eta, seed)
         try:
             if self.by_members and self._labeller:
                 return Grouping(_checked_groups(self._labeller.label_rows(view), view))
             answer = self.defender.defend(view)
         except (MemoryError, StrategyError) as error:
-            if self.in_order:  # an audit reports a crash beside its answer, and never as a break
-                raise Crash(explained(error)) from error
-            raise StrategyError(f"the defender failed: {explained(error)}") from error
+            raise self._failure(error) from error
         except (Exception, SystemExit) as error:
             raise Crash(explained(error)) from error
         if isinstance(answer, Grouping):

@@ -13,11 +13,11 @@ from sklearn.base import clone
 from ..frames.codec import Codec, encoded
 from ..frames.native import as_table, columns_of, names_of, select_columns
 from ..game.board import Board, labelled_board, thin_clusters
-from ..game.game import Keep, components
-from ..game.judge import Judge
+from ..game.game import Keep
 from ..game.protocols import Defender, Grouping
 from ..game.round import Round
 from ..game.rules import Rules
+from ..game.table_judge import PipelineJudge, judge_for
 from ..players.adapting import DefenderLike, as_defender, check_compatible, defender_seed
 from ..players.certified import VotingClusterer
 from ..players.clusterer import Clusterer, as_groups, set_game_defaults
@@ -69,14 +69,16 @@ class Subject:
             raise InputError('a table with text or gaps has no centres; leave out tolerance and survival="centre"')
         game = MultiSeedGame(self.board, self.defender, rules, self.seed, keep)
         check_compatible(self.defender, game)
-        judge = components(game).referee.judge
-        if judge.in_order and judge.by_members:  # a clusterer that takes no seed would answer otherwise each time
+        judge = game.judge
+        if (
+            isinstance(judge, PipelineJudge) and judge.by_members
+        ):  # a clusterer that takes no seed would answer otherwise each time
             judge.known[self.seed] = Grouping(self.groups)
         return game
 
     def groups_after(self, played: Round) -> Ints:
         """The group of each of the table's rows after a round that was scored by centres. It takes a fit."""
-        judge = Judge(self.board, self.defender, Rules(survival="members", list_size=self.board.clusters))
+        judge = judge_for(self.board, self.defender, Rules(survival="members", list_size=self.board.clusters))
         groups = judge.round(played.move, played.budget, self.seed).groups
         return np.full(len(self.board.counts), -1) if groups is None else groups
 

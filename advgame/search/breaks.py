@@ -10,7 +10,7 @@ import numpy as np
 from ..game.adversary import Adversary, Searcher
 from ..game.board import Board
 from ..game.fresh_seeds import FRESH_SEEDS
-from ..game.game import Game, components
+from ..game.game import Game
 from ..game.goal import Goal, Listing, Target
 from ..game.round import Round
 from ..game.rules import RULES_DOC, RuleKeywords, rules_from, stored_rules
@@ -20,7 +20,7 @@ from ..support import limits
 from ..support.docstrings import documented
 from ..support.errors import IllegalMove, InputError, StrategyError, explained, whole
 from .budgets import search_budgets
-from .evidence import Evidence, cut_short, evidence_for, proof_for, why_cut_short
+from .evidence import Evidence, evidence_for, proof_for
 from .progress import shown
 from .shuffle import Shuffle, shuffle_of
 from .verdict import Verdict
@@ -155,7 +155,6 @@ def breaking_budget(
     *,
     keep: int | None = None,
     seed: int = 0,
-    workers: int = 1,
     **rules: Unpack[RuleKeywords],
 ) -> Break:
     """Search for the smallest budget that breaks a defender.
@@ -166,8 +165,6 @@ def breaking_budget(
     ----------
     {players}
     {keywords}
-    workers : int, default 1
-        It has no effect, since one search runs in one process. `run` and `audit` share out whole searches.
     {rules}
 
     Returns
@@ -183,7 +180,6 @@ def breaking_budget(
     if keep is None:
         keep = board.clusters if isinstance(board, Board) else 1
     game = new_game(board, defender, attacker, rules_from(rules), seed, keep=whole("keep", keep, 1))
-    whole("workers", workers, 1, limits.WORKERS)
     with shown(game):
         search(game, attacker)
         return conclude(game, game.goals[0], label_of(game.defender), label_of(attacker))
@@ -219,7 +215,7 @@ def search(game: Game, adversary: Adversary) -> object:
                 return adversary.search(game)
             search_budgets(game, adversary)
         except KeyboardInterrupt:
-            cut_short(game, INTERRUPTED)
+            game.meter.cut_short = INTERRUPTED
     return None
 
 
@@ -234,7 +230,7 @@ def last_checks(game: Game, goal: Goal) -> Evidence:
     try:
         return evidence_for(game, goal)
     except KeyboardInterrupt:
-        cut_short(game, INTERRUPTED)
+        game.meter.cut_short = INTERRUPTED
         return evidence_for(game, goal)
 
 
@@ -244,10 +240,10 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
     played, limit, board = found.best, game.limit(goal), game.board
     budget = None if played is None else played.budget
     proved, unproved = found.proof or proof_for(game, goal)
-    solved = game.solved and (budget == limit or components(game).exact.price(goal) is None)
+    solved = game.solved and (budget == limit or game.exact.price(goal) is None)
     exact = solved or (proved is not None and budget == proved)
     lower_bound = budget if exact else proved
-    stopped = None if exact else why_cut_short(game)
+    stopped = None if exact else game.meter.cut_short
     witness = None if played is None else witness_of(game, played, goal, defender, adversary)
     fallen = np.flatnonzero(~played.alive) if played else ()
     verdict = Verdict(
@@ -263,7 +259,7 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
         lower_bound=lower_bound,
         cut_short=bool(stopped),
         only_by_luck=found.lucky is not None,
-        unit="row" if board.codec else "point",
+        unit=game.judge.unit,
         nothing_cheaper=found.nothing_cheaper,
     )
     return Break(
@@ -273,7 +269,7 @@ def conclude(game: Game, goal: Goal, defender: str, adversary: str, found: Evide
         keep=goal.keep,
         attack=witness.attack if witness and budget else None,
         rate=found.rate,
-        warnings=tuple(_warnings(found, goal, exact, stopped, unproved, "clusterer" if board.codec else "defender")),
+        warnings=tuple(_warnings(found, goal, exact, stopped, unproved, game.judge.player)),
         summary=str(verdict),
         round=played,
         witness=witness,

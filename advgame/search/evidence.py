@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..game.game import Game, components
+from ..game.game import Game
 from ..game.goal import Goal
 from ..game.round import Round
 from .multi_seed import ConfirmedRecords
@@ -22,7 +22,7 @@ class Evidence:
 
 def evidence_for(game: Game, goal: Goal) -> Evidence:
     """The best break, tried on fresh seeds with what is left of the search's effort."""
-    found, meter = evidence_so_far(game, goal), components(game).meter
+    found, meter = evidence_so_far(game, goal), game.meter
     if meter.cut_short:
         return found
     with meter.allowing(meter.cap.last_fit - meter.fits, None):
@@ -39,10 +39,10 @@ def evidence_for(game: Game, goal: Goal) -> Evidence:
 
 def evidence_so_far(game: Game, goal: Goal) -> Evidence:
     """What is known without another fit."""
-    best, own = game.best(goal), components(game)
-    if not isinstance(own.records, ConfirmedRecords):
-        return Evidence(best, untried=bool(best and best.budget and own.fresh_seeds.matter))
-    claims = own.records.claims(goal)
+    best = game.best(goal)
+    if not isinstance(game.records, ConfirmedRecords):
+        return Evidence(best, untried=bool(best and best.budget and game.fresh_seeds.matter))
+    claims = game.records.claims(goal)
     cheaper = [played for played in claims if best is None or played.budget < best.budget]
     lucky = next((played for played in cheaper if not played.crash), None)
     return Evidence(best, lucky=lucky, crash=next((played for played in claims if played.crash), None))
@@ -50,16 +50,8 @@ def evidence_so_far(game: Game, goal: Goal) -> Evidence:
 
 def proof_for(game: Game, goal: Goal) -> tuple[int | None, str | None]:
     """The proved lower bound; or, of a defender that might have had one, why it has none."""
-    certifier = components(game).certifier
+    certifier = game.certifier
     if goal.met(game.clean) or certifier.certificate is None:
         return None, None
     bound = certifier.lower_bound(goal)
     return bound, None if bound else certifier.certificate.reason
-
-
-def why_cut_short(game: Game) -> str | None:
-    return components(game).meter.cut_short
-
-
-def cut_short(game: Game, why: str) -> None:
-    components(game).meter.cut_short = why

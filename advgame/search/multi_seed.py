@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..game.fresh_seeds import FRESH_SEEDS, FreshSeeds
-from ..game.game import Components, Game
+from ..game.game import Game
 from ..game.goal import Goal
 from ..game.meter import Meter
 from ..game.records import Records
@@ -89,6 +89,6 @@ class ConfirmedRecords(Records):
 
 
 class MultiSeedGame(Game):
-    def _assemble(self, meter: Meter) -> Components:
-        own = super()._assemble(meter)
-        return own._replace(records=ConfirmedRecords(self.goals, own.referee, own.fresh_seeds))
+    def _assemble(self, meter: Meter) -> None:
+        super()._assemble(meter)
+        self.records = ConfirmedRecords(self.goals, self.referee, self.fresh_seeds)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..game.game import Game, components
+from ..game.game import Game
 from ..support.status import StatusLine
 
 
@@ -17,7 +17,7 @@ class Progress(NamedTuple):
 
 
 def progress_of(game: Game) -> Progress:
-    meter = components(game).meter
+    meter = game.meter
     best = game.best(game.goals[0]) if meter.fits else None
     return Progress(None if best is None else best.budget, meter.fits, meter.cap.last_fit, meter.seconds_left)
 
@@ -32,7 +32,7 @@ def progress_line(progress: Progress) -> str:
 @contextmanager
 def monitor(game: Game, watch: Callable[[Game], None] | None) -> Iterator[None]:
     """Call `watch` before each fit."""
-    meter = components(game).meter
+    meter = game.meter
     meter.watch = lambda: watch(game) if watch else None
     try:
         yield

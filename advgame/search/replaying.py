@@ -8,11 +8,12 @@ import numpy as np
 
 from ..game.board import Board, WideBoard
 from ..game.fresh_seeds import FRESH_SEEDS
-from ..game.game import Game, components
+from ..game.game import Game
 from ..game.goal import Goal, Listing, Target
 from ..game.protocols import TakesTables
 from ..game.round import Round
 from ..game.rules import Rules, UnforgivingRules, UntouchedRules, stored_rules
+from ..game.table_judge import PipelineJudge
 from ..players.adapting import DefenderLike, as_defender, check_compatible
 from ..players.registry import Registry
 from ..players.specs import CONFIG, label_of, may_change
@@ -105,8 +106,8 @@ def replay(
     except StrategyError as error:
         return Replay(False, str(error))
     goal = replace(game.goals[0], keep=witness.keep)
-    if isinstance(player, TakesTables) and player.seedless and board.codec:
-        refits = [played, *(again for first in (0, FRESH_SEEDS) for again in _refits(game, played, first))]
+    if isinstance(game.judge, PipelineJudge) and game.judge.clusterer.seedless:
+        refits = [played, *(again for first in (0, FRESH_SEEDS) for again in game.fresh_seeds.rounds(played, first))]
         if len({again.alive.tobytes() for again in refits}) > 1:
             return _by_refits(refits, goal, label_of(player))
     outcome = _outcome(played, goal, label_of(player))
@@ -115,10 +116,6 @@ def replay(
         outcome += f", and {objection}"
     reason = "; ".join([outcome, *_remarks(witness, played, goal, label_of(player))])
     return Replay(not objection, reason, played, shuffle_of(game, played))
-
-
-def _refits(game: Game, played: Round, first: int) -> Iterator[Round]:
-    return components(game).fresh_seeds.rounds(played, first)
 
 
 def _by_refits(refits: list[Round], goal: Goal, defender: str) -> Replay:

@@ -13,6 +13,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 COUNTS_CURE = "for scores or percentages, give the raw counts, or multiply by the total or a power of ten and round"
+EXACT_INTEGER = 2**53  # the largest that a float64 holds exactly
 _BATCH_CELLS = 2**20  # 8 MB of floats
 _ROWS_FOR_A_SLICE = 200  # copying one slice from Python costs about as much as gathering this many rows
 

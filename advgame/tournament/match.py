@@ -10,7 +10,7 @@ import numpy as np
 
 from ..game.adversary import Adversary
 from ..game.board import Board
-from ..game.game import Game, components
+from ..game.game import Game
 from ..game.move import Move
 from ..game.rules import Rules
 from ..players.adapting import new_game
@@ -19,7 +19,6 @@ from ..players.specs import Spec
 from ..scenario.grid import Player
 from ..scenario.sources import Generated
 from ..search.breaks import INTERRUPTED, last_checks, play_round, search
-from ..search.evidence import why_cut_short
 from ..search.progress import Progress, monitor, progress_of
 from ..search.witness_file import MoveFile
 from ..support.errors import InputError, StrategyError, explained
@@ -126,14 +125,14 @@ def _searched(game: Game, match: Match, adversary: Adversary) -> Outcome:
         game.play(move, attack=attack)
     evidence = [last_checks(game, goal) for goal in game.goals]
     probes = {}
-    for budget in () if why_cut_short(game) else match.probes:
+    for budget in () if game.meter.cut_short else match.probes:
         with game.allowing(min(max(_PROBE_ROWS // len(game.board.counts), _FEWEST_PROBE_FITS), _PROBE_FITS)):
             if match.moves is None:
                 play_round(game, adversary, budget)
             for attack, move in [*moves, ("", Move())] if match.moves is not None else ():
                 if move.cost <= budget:
                     game.play(move, budget, attack)
-        probes[budget] = components(game).referee.fewest_survivors(budget)
+        probes[budget] = game.referee.fewest_survivors(budget)
     for i, goal in enumerate(game.goals):
         if game.best(goal) is not evidence[i].best:  # a probe found a cheaper break
             with game.allowing():

@@ -8,7 +8,7 @@ from ..game.game import Game
 from ..game.goal import Goal
 from ..game.round import Round
 from ..search.breaks import MOST_NAMED, conclude
-from ..search.evidence import Evidence, evidence_so_far, why_cut_short
+from ..search.evidence import Evidence, evidence_so_far
 from ..search.shuffle import Shuffle, shuffle_of
 from ..search.witness_file import MoveFile
 
@@ -58,7 +58,7 @@ class Lacking(Struct):
 
 def of_rounds(game: Game, rounds: list[Round]) -> Outcome:
     exact = game.solved and type(game.goals[0]) is Goal and all(map(ExactGame(game.board, game.rules).is_worst, rounds))
-    return Outcome([_recorded(game, played) for played in rounds], [], exact, game.seed, cut_short=why_cut_short(game))
+    return Outcome([_recorded(game, played) for played in rounds], [], exact, game.seed, cut_short=game.meter.cut_short)
 
 
 def of_search(game: Game, evidence: list[Evidence]) -> Outcome:
@@ -71,7 +71,7 @@ def of_search(game: Game, evidence: list[Evidence]) -> Outcome:
         breaks.append(Found(goal.keep, found.limit, at, found.exact, found.rate, found.warnings, found.lower_bound))
     exact = game.solved and all(found.exact for found in breaks)
     return Outcome(
-        [_recorded(game, played) for played in rounds], breaks, exact, game.seed, cut_short=why_cut_short(game)
+        [_recorded(game, played) for played in rounds], breaks, exact, game.seed, cut_short=game.meter.cut_short
     )
 
 

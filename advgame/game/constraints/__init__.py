@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...support.errors import InputError, quoted
-from ..board import Board, column_of
+from ..board import Board, column_of, table_columns
 from ..rules import Rules
 from .base import Constraint
 from .box import Box
@@ -21,7 +21,7 @@ def constraints_for(board: Board, rules: Rules) -> list[Constraint]:
     by_column: list[Constraint] = []
     if rules.box or rules.bounds or plausible:
         by_column.append(_box(board, rules, clean=rules.box or plausible))
-    if board.codec or plausible:
+    if table_columns(board) or plausible:
         by_column.append(Kinds(board, as_in_the_data=plausible))
     frozen = _frozen_columns(board, rules)
     if frozen:
@@ -40,7 +40,10 @@ def _box(board: Board, rules: Rules, clean: bool) -> Box:
     low, high = (end.copy() for end in board.box) if clean else (np.full(d, -np.inf), np.full(d, np.inf))
     for name, (least, most) in (rules.bounds or {}).items():
         j = column_of(board, name)
-        if board.codec and j < len(board.codec.columns) and board.codec.columns[j].levels is not None:
+        own = table_columns(board)[j : j + 1]
+        if own and own[0].identifies:  # no move changes it
+            continue
+        if own and own[0].levels is not None:
             raise InputError(
                 f"column {quoted(name)} holds categories, which have no range; freeze it, or drop its bounds"
             )
@@ -51,5 +54,5 @@ def _box(board: Board, rules: Rules, clean: bool) -> Box:
 def _frozen_columns(board: Board, rules: Rules) -> list[int]:
     """With the flags of their gaps."""
     columns = [column_of(board, name) for name in rules.frozen or ()]
-    own = board.codec.columns if board.codec else ()
+    own = table_columns(board)
     return columns + [column.flag for j, column in enumerate(own) if j in columns and column.flag is not None]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...support.arrays import Bools, Floats, Ints, batches
-from ..board import Board
+from ...support.arrays import EXACT_INTEGER, Bools, Floats, Ints, batches
+from ..board import Board, table_columns
 
 
 class Kinds:
@@ -17,8 +17,7 @@ class Kinds:
         self.whole, self.flags = np.zeros(d, bool), np.zeros(d, bool)
         self.narrow: dict[np.dtype, list[int]] = {}  # the columns of each float type that has fewer bits
         self.gaps: list[tuple[int, int, float]] = []  # a column, its flag, and the value that stands for a gap
-        if board.codec:
-            self._from_dtypes(board)
+        self._from_dtypes(board)
         if as_in_the_data:
             least, most = board.box
             whole, self.flags = np.ones(d, bool), least < most
@@ -30,9 +29,7 @@ class Kinds:
             self.low[self.flags], self.high[self.flags] = least[self.flags], most[self.flags]
 
     def _from_dtypes(self, board: Board) -> None:
-        from ...frames.codec import EXACT_INTEGER
-
-        for j, column in enumerate(board.codec.columns if board.codec else ()):
+        for j, column in enumerate(table_columns(board)):
             if column.levels is not None:
                 self.whole[j], self.low[j], self.high[j] = True, 0, len(column.levels) - 1
             elif column.numbers.kind in "iu":

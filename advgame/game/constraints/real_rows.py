@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...support.arrays import Bools, Floats, Ints, batches
-from ..board import Board
+from ..board import Board, table_columns
 from ..scoring.staying import robust_scale
 from .base import Constraint
 
@@ -29,8 +29,7 @@ class CleanRows:
     def __init__(self, board: Board, by_column: list[Constraint], frozen: list[int]) -> None:
         self.board, self.by_column, self.frozen = board, by_column, frozen
         self.points = board.points if board.counts.all() else board.points[board.counts > 0]
-        own = board.codec.columns if board.codec else ()
-        self.categories = [j for j, column in enumerate(own) if column.levels is not None]
+        self.categories = [j for j, column in enumerate(table_columns(board)) if column.levels is not None]
 
     def has(self, points: Floats) -> Bools:
         return np.asarray((self.points[self._twins(points)] == points).all(axis=1))

@@ -12,41 +12,62 @@ from .staying import Staying
 
 
 class MemberScorer:
-    """Only the `list_size` largest groups count, unless `every_group` does.
+    """Only the `list_size` largest groups count.
 
     A cluster survives if one of them holds more than half of its untouched points, and those are more than
-    half of the group's untouched points. In an audit it also survives if that is true once the changed rows that
-    stayed are counted with the untouched ones.
+    half of the group's untouched points.
     """
 
-    def __init__(self, board: Board, rules: Rules, every_group: bool = False) -> None:
-        self.board, self.rules, self.every_group = board, rules, every_group
-        self._staying = Staying(board) if board.codec and not isinstance(rules, UntouchedRules) else None
+    def __init__(self, board: Board, rules: Rules) -> None:
+        self.board, self.rules = board, rules
 
     def score(self, answer: Grouping, data: Corrupted) -> Score:
-        board, groups, places = self.board, answer.groups, self.rules.list_size or self.board.clusters
+        board, groups = self.board, answer.groups
         sizes = group_sizes(groups, data.counts)
         if not sizes.any():
             return Score(np.zeros(board.clusters, bool), np.full(board.clusters, np.inf), board.points[:0])
         own = groups.take(data.places(), mode="clip")
-        hold = holds(board.labels, own, (board.clusters, len(sizes)), untouched(board, data.move))
-        if self._staying and not (hold > 0.5).any(axis=1).all():
-            hold = np.maximum(hold, holds(board.labels, own, hold.shape, self.counted(data.move)))
+        hold = self._holds(own, len(sizes), data.move)
         saves = (hold > 0.5).any(axis=0)
         loses_ties = ~saves if self.rules.ties == "defender" else saves
-        listed = np.lexsort((loses_ties, -sizes))[: min(places, np.count_nonzero(sizes))]
-        best = (hold if self.every_group else hold[:, listed]).max(axis=1)
-        if board.codec is None:
-            return Score(best > 0.5, 2 * (1 - best), group_means(data.points, data.counts, groups, listed))
-        small = own.astype(np.min_scalar_type(-len(sizes)))  # a search keeps many rounds
-        return Score(best > 0.5, 2 * (1 - best), self._means(groups, own, data, listed), small)
+        places = min(self.rules.list_size or board.clusters, np.count_nonzero(sizes))
+        return self._scored(hold, np.lexsort((loses_ties, -sizes))[:places], groups, own, data)
 
     def counted(self, move: Move) -> Ints:
-        """The points on each row that count as members: the untouched, and in an audit those that stayed."""
+        """The points on each row that count as members."""
+        return untouched(self.board, move)
+
+    def _holds(self, own: Ints, groups: int, move: Move) -> Floats:
+        return holds(self.board.labels, own, (self.board.clusters, groups), untouched(self.board, move))
+
+    def _scored(self, hold: Floats, listed: Ints, groups: Ints, own: Ints, data: Corrupted) -> Score:
+        best = hold[:, listed].max(axis=1)
+        return Score(best > 0.5, 2 * (1 - best), group_means(data.points, data.counts, groups, listed))
+
+
+class TableScorer(MemberScorer):
+    """In an audit every group counts, and a cluster may also survive with the changed rows that stayed in it."""
+
+    def __init__(self, board: Board, rules: Rules) -> None:
+        super().__init__(board, rules)
+        self._staying = None if isinstance(rules, UntouchedRules) else Staying(board)
+
+    def counted(self, move: Move) -> Ints:
         counts = untouched(self.board, move)
         if self._staying:
             counts[self._staying.rows(move)] = 1
         return counts
+
+    def _holds(self, own: Ints, groups: int, move: Move) -> Floats:
+        hold = super()._holds(own, groups, move)
+        if (hold > 0.5).any(axis=1).all():
+            return hold
+        return np.maximum(hold, holds(self.board.labels, own, hold.shape, self.counted(move)))
+
+    def _scored(self, hold: Floats, listed: Ints, groups: Ints, own: Ints, data: Corrupted) -> Score:
+        best = hold.max(axis=1)
+        small = own.astype(np.min_scalar_type(-hold.shape[1]))  # a search keeps many rounds
+        return Score(best > 0.5, 2 * (1 - best), self._means(groups, own, data, listed), small)
 
     def _means(self, groups: Ints, own: Ints, data: Corrupted, listed: Ints) -> Floats:
         """Of a table's groups, from its clean rows and its new ones apart, so that the whole is not copied."""

@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import structs
 
 from ...game.fresh_seeds import FRESH_SEEDS
-from ...game.game import Game, components
+from ...game.game import Game
 from ...game.goal import Goal, Target
 from ...game.rules import Rules
 from ...search.breaks import Break, conclude, witness_of
-from ...search.evidence import Evidence, cut_short
+from ...search.evidence import Evidence
 from ...search.witness import Witness
 from ...support.errors import whole
 from ...support.words import VERBS, count, listing
@@ -92,14 +92,14 @@ def _concluded(subject: Subject, game: Game, finding: Finding) -> Break:
     evidence = Evidence(
         best,
         rate,
-        untried=components(game).fresh_seeds.matter and not tried,
+        untried=game.fresh_seeds.matter and not tried,
         lucky=lucky,
         crash=crash,
         nothing_cheaper=bool(finding.best and finding.best.takes_a_cluster),
         proof=(finding.lower_bound, finding.unproved),
     )
     if finding.cut_short:
-        cut_short(game, finding.cut_short)
+        game.meter.cut_short = finding.cut_short
     found = conclude(game, game.goals[0], subject.name, "auto", evidence)
     return (
         replace(found, witness=replace(found.witness, defender=subject.spec))

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...game.fresh_seeds import FRESH_SEEDS
-from ...game.game import Game, components
+from ...game.game import Game
 from ...game.goal import Goal, Stable, Target
 from ...game.judge import Crash
 from ...game.move import Move
@@ -20,7 +20,7 @@ from ...game.scoring.members import overlaps
 from ...players.clusterer import one_thread
 from ...players.registry import Registry
 from ...search.breaks import INTERRUPTED, last_checks, search
-from ...search.evidence import Evidence, cut_short, evidence_so_far, proof_for, why_cut_short
+from ...search.evidence import Evidence, evidence_so_far, proof_for
 from ...search.multi_seed import ENOUGH, ConfirmedRecords
 from ...search.progress import shown
 from ...support.errors import IllegalMove
@@ -47,7 +47,7 @@ def _reseed(subject: Subject, rules: Rules, goal: Goal, seconds: float | None, e
         clean = game.clean
         if not goal.met(clean):
             game.rate(clean, goal)
-    return Finding(why_cut_short(game), _played(game, clean, goal))
+    return Finding(game.meter.cut_short, _played(game, clean, goal))
 
 
 def unstable_clusters(reseeded: Finding) -> list[int]:
@@ -70,7 +70,7 @@ def stable_goal(goal: Goal, clusters: int, unstable: list[int]) -> Goal | None:
 def search_job(subject: Subject, rules: Rules, goals: list[Goal], effort: int, title: str, weight: float = 1) -> Job:
     """`effort` includes the audit's own fit and its refits under fresh seeds, which every search shares."""
     rules = replace(rules, target=None)  # the goals name it
-    shared = 1 + FRESH_SEEDS * components(subject.game(rules, goals)).fresh_seeds.matter
+    shared = 1 + FRESH_SEEDS * subject.game(rules, goals).fresh_seeds.matter
     fits = max(effort - shared, (effort + 1) // 2)
     key = [subject.name, stored_rules(rules), repr(goals), effort]
     return Job(key, partial(_search, subject.light(), rules, goals, fits, title), weight)
@@ -102,11 +102,11 @@ def _search(
             for known in filter(None, (earlier.best, earlier.stable)):  # it narrows a resumed search
                 with suppress(IllegalMove):
                     game.wins(game.play(known.on(game.board).move, attack=known.attack), goals[0])
-            finding.tried_the_cheap = search(game, adversary) is not False and why_cut_short(game) != INTERRUPTED
+            finding.tried_the_cheap = search(game, adversary) is not False and game.meter.cut_short != INTERRUPTED
         except KeyboardInterrupt:
-            cut_short(game, INTERRUPTED)
+            game.meter.cut_short = INTERRUPTED
         evidence = [last_checks(game, goal) for goal in goals] if game.fits else []
-    finding.cut_short = why_cut_short(game)
+    finding.cut_short = game.meter.cut_short
     return _filled(finding, game, evidence or [evidence_so_far(game, goal) for goal in goals]) if game.fits else finding
 
 
@@ -127,13 +127,12 @@ def _filled(finding: Finding, game: Game, evidence: list[Evidence]) -> Finding:
 def _played(game: Game, played: Round | None, goal: Goal) -> Played | None:
     if played is None:
         return None
-    own = components(game)
-    assert isinstance(own.records, ConfirmedRecords)
-    refits = [(again.alive | bool(again.crash)).tolist() for again in own.fresh_seeds.so_far(played)[:FRESH_SEEDS]]
+    assert isinstance(game.records, ConfirmedRecords)
+    refits = [(again.alive | bool(again.crash)).tolist() for again in game.fresh_seeds.so_far(played)[:FRESH_SEEDS]]
     losses = np.count_nonzero(~np.array(refits, bool).reshape(-1, len(played.alive)), axis=0)
-    emptied = own.records.emptied(played)
-    confirmed = ~played.alive & (emptied | (losses >= ENOUGH) | (not own.fresh_seeds.matter))
-    takes_a_cluster = own.records.is_wipe_out(played, goal)
+    emptied = game.records.emptied(played)
+    confirmed = ~played.alive & (emptied | (losses >= ENOUGH) | (not game.fresh_seeds.matter))
+    takes_a_cluster = game.records.is_wipe_out(played, goal)
     return Played.of(played, refits=refits, confirmed=confirmed.tolist(), takes_a_cluster=takes_a_cluster)
 
 
@@ -147,7 +146,7 @@ def _stability(subject: Subject, seconds: float | None, earlier: Finding, tell: 
     A row that is drawn twice counts once, and a resample on which the clusterer fails counts as 0.
     """
     board, n, started = subject.board, len(subject.board.counts), time.monotonic()
-    judge = components(subject.game(Rules(threat="remove", survival="members"), board.clusters)).referee.judge
+    judge = subject.game(Rules(threat="remove", survival="members"), board.clusters).judge
     rng = np.random.default_rng(derive(subject.seed, "resamples"))
     totals, seen = np.zeros((2, board.clusters))
     for _ in range(min(max(_RESAMPLED_ROWS // n, _FEWEST_RESAMPLES), _RESAMPLES)):
