@@ -1,4 +1,4 @@
-"""The board as an attacker surveys it. Every length comes from the board, so no attack has units."""
+"""What an attack needs to know of a board. Every length comes from the board, so no attack has units."""
 
 from functools import cached_property
 from typing import Any
@@ -25,9 +25,10 @@ class Geometry:
         extent = self.high - self.low
         self.span = np.where(extent > 0, extent, extent.max() or np.abs(self.high).max() or 1.0)
         self.members = board.members
+        columns = board.codec.columns if board.codec else ()  # those of a user's table; a board of points has none
+        self.is_table = bool(columns)
         # A wide table gets shapes along its columns, since full ones would take more memory than the table.
-        self._covariances = None if board.codec and self.d > _WIDE else board.covariances
-        columns = board.codec.columns if board.codec else ()
+        self._covariances = None if self.is_table and self.d > _WIDE else board.covariances
         self.measurements = np.array([j for j, c in enumerate(columns) if c.levels is None and not c.ignored], np.int64)
         # Columns of codes for documents, lists or sparse rows, in which near codes are not near values.
         self.opaque = np.zeros(self.d, bool)

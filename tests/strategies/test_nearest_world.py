@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import advgame
 from advgame import Board, Game, Move, Rules, breaking_budget, play
 from advgame.strategies import EM, TCLUST, NearestWorld, TopK
-from advgame.strategies.adversaries.auto.recipes import Recipe, Step
+from advgame.strategies.adversaries.auto.placements import Placement, PlacementPlan
 from advgame.strategies.defenders.nearest_world.election import _leads
 from helpers import THREATS, TIES, blob_board, blobs, histograms, real
 
@@ -100,13 +100,13 @@ def test_a_tables_own_wrong_row_takes_no_cluster_even_without_a_threat():
 
 def survivors(board, step, victim, budget):
     game = Game(board, NearestWorld(), Rules(), 0)
-    return game.play(Recipe("test", (victim,), (step,)).move(game, budget)).survivors
+    return game.play(PlacementPlan("test", (victim,), (step,)).move(game, budget)).survivors
 
 
 @pytest.mark.parametrize("take", ["core", "near side", "far side"])
 @pytest.mark.parametrize(("d", "distance"), [(2, 3.6), (2, 4.5), (6, 2.3), (6, 5), (6, 6.5)])
 def test_a_spike_at_a_clusters_edge_does_not_drag_it_away(d, distance, take):
-    assert survivors(blob_board((500, 300, 200), d), Step(take=take, distance=distance, width=0), 2, 68) == 3
+    assert survivors(blob_board((500, 300, 200), d), Placement(take=take, distance=distance, width=0), 2, 68) == 3
 
 
 @pytest.mark.parametrize("aim", ["out", "thin", "blind"])
@@ -115,14 +115,16 @@ def test_a_spike_at_a_clusters_edge_does_not_drag_it_away(d, distance, take):
 def test_on_real_tables_a_spike_takes_no_centre(name, budget, distance, aim):
     board = Board.from_points(*real(name))
     for victim in range(3):
-        assert survivors(board, Step(take="core", distance=distance, width=0, aim=aim), victim, budget) == 3
+        assert survivors(board, Placement(take="core", distance=distance, width=0, aim=aim), victim, budget) == 3
 
 
 def test_the_blind_spot_is_where_a_cluster_is_thin_and_the_others_are_not():
     X, labels = blobs((300, 300, 100), gap=100)
     X[labels == 0, 0] = 100 + 10 * (X[labels == 0, 0] - 100)
     board = Board.from_points(X, labels)
-    move = Recipe("test", (2,), (Step(distance=8, width=0, aim="blind"),)).move(Game(board, EM(), Rules(), 0), 1)
+    move = PlacementPlan("test", (2,), (Placement(distance=8, width=0, aim="blind"),)).move(
+        Game(board, EM(), Rules(), 0), 1
+    )
     assert np.abs(move.points[0] - board.centres[2]) == pytest.approx([8, 0], abs=1.5)
 
 
@@ -139,8 +141,8 @@ def test_a_longer_list_splits_a_small_cluster_that_a_spike_has_dragged(distance)
     X, labels = blobs((500, 300, 200), gap=30)
     X[labels < 2] *= 4
     game = Game(Board.from_points(X, labels), NearestWorld(), Rules(list_size=6), 0)
-    spike = Step(take="far side", distance=distance, width=0.1)
-    assert game.play(Recipe("test", (2,), (spike,)).move(game, 88)).survivors == 3
+    spike = Placement(take="far side", distance=distance, width=0.1)
+    assert game.play(PlacementPlan("test", (2,), (spike,)).move(game, 88)).survivors == 3
 
 
 @pytest.mark.parametrize("seed", range(4))

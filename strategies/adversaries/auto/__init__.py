@@ -1,4 +1,4 @@
-"""The adversary `auto`: its ensemble, the recipes that make its moves, and its local search."""
+"""The adversary `auto`: its stages, the plans that make its moves, and its local search."""
 
 from .adversary import Auto
 

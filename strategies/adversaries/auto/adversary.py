@@ -1,19 +1,17 @@
 """The default adversary."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 
-from advgame import Board, Game, Move, Round, Rules
+from advgame import Board, Game, Move, Rules
 from advgame.toolkit import positive, whole
 
 from ..histogram_cut import HistogramCut
 from ..mimic import Mimic
 from ..noise import Noise
-from .local_search import LocalSearch
-from .stages import Run, explore, promising, singles
+from .local_search import FixedBudget
+from .stages import SearchState, stages_for
 
-_FRESH_FITS = 10  # kept back for each goal, to try its break on fresh seeds
-_MOST_GOALS = 10  # that get those; the many goals of a long list mostly share their breaks
+_MOST_GOALS = 10  # for which fits on fresh seeds are kept back; the goals of a long list mostly share their breaks
 
 
 @dataclass(frozen=True)
@@ -52,30 +50,23 @@ class Auto:
             return True
         # The clean round has been played already, and an audit's checks; they count too.
         effort = max(int(self.effort) - game.fits, (int(self.effort) + 1) // 2)
-        # An audit's search has tried its break on half of the fresh seeds already.
-        wanted = (_FRESH_FITS // 2 if game.board.codec else _FRESH_FITS) * min(len(game.goals), _MOST_GOALS)
+        stages = stages_for(game)
+        wanted = stages.fresh_fits * min(len(game.goals), _MOST_GOALS)
         kept_back = min(wanted, effort // 2 + 1)
         searching = max(effort - kept_back, 1)
-        run = Run(game, game.fits + searching)
+        state = SearchState(game, stages, game.fits + searching)
         with game.allowing(effort, self.seconds), game.allowing(searching):
-            run.through_the_stages()
-        return run.tried_the_cheap or run.finished
+            state.play_stages()
+        return state.tried_the_cheap or state.finished
 
     def attack(self, game: Game, budget: int) -> Move:
         """Return its move in `game`, which costs at most `budget`."""
         if game.solved:
             return HistogramCut().attack(game, budget)
-        rounds: list[Round] = []
-        searches = [LocalSearch(game, goal, budget) for goal in game.goals]
-        end = game.fits + int(self.effort) - 1  # the referee may need one, to play the answer
-        with game.allowing(end - game.fits, self.seconds):
-            earlier = [played for goal in game.goals if (played := game.best(goal)) and played.spent <= budget]
-            for played in earlier:
-                rounds.append(game.play(played.move, budget, played.attack))
-            for name, single in singles(game):
-                rounds.append(game.play(single.attack(game, budget), budget, name))
-            explore(Run(game, end, searches), Fraction(1), tuple(rounds))
-        rounds += promising(searches)
-        if not rounds:
+        fixed = FixedBudget(game, budget)
+        fits = int(self.effort) - 1  # the referee may need one, to play the answer
+        with game.allowing(fits, self.seconds):
+            SearchState(game, stages_for(game), game.fits + fits, fixed).play_stages()
+        if fixed.strongest is None:  # the effort allowed no fit
             return Mimic().attack(game, budget) if len(game.goals) == 1 else Noise().attack(game, budget)
-        return min(rounds, key=lambda r: (not game.goals[0].met(r), r.survivors, -float(r.strain.max()))).move
+        return fixed.strongest.move

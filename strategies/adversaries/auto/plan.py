@@ -10,7 +10,7 @@ from advgame import Board, Game, Goal, Move
 from advgame.toolkit import Bools, Floats, Ints
 
 
-class Plan(Protocol):
+class MovePlan(Protocol):
     """Makes a move of any size. It names no row, so one that was found on a sample plays on the whole board."""
 
     @property
@@ -22,7 +22,7 @@ class Plan(Protocol):
 
     def move(self, game: Game, budget: int) -> Move: ...
 
-    def mutated(self, game: Game, goal: Goal, rng: np.random.Generator) -> "Plan": ...
+    def mutated(self, game: Game, goal: Goal, rng: np.random.Generator) -> "MovePlan": ...
 
 
 @dataclass(frozen=True, eq=False)

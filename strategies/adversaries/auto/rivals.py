@@ -35,9 +35,9 @@ def rival_deletions(game: Game, goal: Goal) -> list[Prediction]:
         return []
     most, found = (best.budget if best else int(game.board.sizes.min())), []
     for rival, bonus in _rivals(game, goal, features):
-        contest = _Contest(game, goal, features, rival, bonus)
-        if prediction := _overtake(contest, most):
-            found += [prediction, *_exchange(contest, prediction)]
+        rivalry = _Rivalry(game, goal, features, rival, bonus)
+        if prediction := _overtake(rivalry, most):
+            found += [prediction, *_exchange(rivalry, prediction)]
             most = min(most, 3 * prediction.budget // 2 + 4)  # a rival that needs far more will not be the answer
     return sorted(found, key=lambda prediction: prediction.budget)
 
@@ -65,7 +65,7 @@ def _rivals(game: Game, goal: Goal, features: Features) -> Iterator[tuple[Floats
     return ((costs[key], key[1]) for key in sorted(costs)[:wanted])
 
 
-class _Contest:
+class _Rivalry:
     """The present clustering and a rival, as rows are deleted.
 
     A rival may not lose a cluster yet. So the rows that it leaves in its weakest cluster are worth a `bonus` too.
@@ -91,7 +91,7 @@ class _Contest:
         rows = self.features.rows / scale
         present, rival = (lloyd(rows[kept], own / scale, _REFIT_STEPS)[0] for own in (self.present, self.rival))
         ours, theirs = (squared_distances(rows, own).argmin(axis=1) for own in (present, rival))
-        if not self.bonus and not self._loses(kept, theirs):  # it slid back, so it stays where it last lost a cluster
+        if not self.bonus and not self._loses(kept, theirs):  # the refitted rival loses no cluster, so keep the last
             rival = self.rival / scale
             theirs = squared_distances(rows, rival).argmin(axis=1)
         self.present, self.rival = present * scale, rival * scale
@@ -103,32 +103,32 @@ class _Contest:
         return is_won, gains + self.bonus * (gains.std() + 1e-9) * self._stayers(kept, theirs)
 
 
-def _overtake(contest: _Contest, most: int) -> Prediction | None:
+def _overtake(rivalry: _Rivalry, most: int) -> Prediction | None:
     """Delete the rows that favour the present clustering most, a few at a time, until the rival is the cheaper."""
-    kept, batch, crossing = np.ones(len(contest.features.rows), bool), contest.batch, None
+    kept, batch, crossing = np.ones(len(rivalry.features.rows), bool), rivalry.batch, None
     deleted: list[int] = []
-    fewest_kept = len(contest.rival) + batch
+    fewest_kept = len(rivalry.rival) + batch
     while kept.sum() > fewest_kept and len(deleted) < (most if crossing is None else _BEYOND * (crossing + 4)):
-        is_won, gains = contest.refit(kept)
+        is_won, gains = rivalry.refit(kept)
         crossing = len(deleted) if is_won and crossing is None else crossing
         deleted += np.argsort(np.where(kept, -gains, np.inf), kind="stable")[:batch].tolist()
         kept[deleted] = False
     if crossing is None:
         return None
-    return Prediction(max(crossing, 1), Ordered("rival clustering", contest.game.board, np.array(deleted)))
+    return Prediction(max(crossing, 1), Ordered("rival clustering", rivalry.game.board, np.array(deleted)))
 
 
-def _exchange(contest: _Contest, first: Prediction) -> list[Prediction]:
+def _exchange(rivalry: _Rivalry, first: Prediction) -> list[Prediction]:
     """The first rows were chosen while the rival was far behind. Choose them all again, now that it is level."""
     order, budget = np.asarray(first.plan.rows), first.budget
     best, failures = first, 0
     while budget > 0 and failures < _PATIENCE:
-        kept = np.ones(len(contest.features.rows), bool)
+        kept = np.ones(len(rivalry.features.rows), bool)
         kept[order[:budget]] = False
-        is_won, gains = contest.refit(kept)
+        is_won, gains = rivalry.refit(kept)
         if is_won:
             best = Prediction(budget, replace(first.plan, rows=order))
-            budget -= contest.batch
+            budget -= rivalry.batch
         failures = 0 if is_won else failures + 1
         order = np.argsort(-gains, kind="stable")[: len(first.plan)]
     return [best] if best.budget < first.budget else []

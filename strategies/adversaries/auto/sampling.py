@@ -1,4 +1,4 @@
-"""Search small, confirm large: a sample shows an attack's shape, and the whole board settles its budget."""
+"""For a large board: find an attack on a sample of the rows, and then find its budget on the whole board."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from advgame import Board, Game, Goal, Move, Round
 from advgame.toolkit import Ints, apportion
 
 from ..geometry import Geometry, legal, nearest_of
-from .ensemble import Member
+from .ensemble import EnsemblePlan
 from .local_search import LocalSearch
-from .plan import Plan
-from .recipes import Step
+from .placements import Placement
+from .plan import MovePlan
 
 LARGE = 20_000  # rows; up to here a search on the whole board takes seconds
 _SAMPLE = 1200  # rows, which resolve a typical budget to about 2%
@@ -87,13 +87,13 @@ class Enlarged:
         return self
 
 
-def settle(game: Game, small: LocalSearch, extra: list[Plan], fits: int) -> None:
+def settle(game: Game, small: LocalSearch, extra: list[MovePlan], fits: int) -> None:
     """Play what the sample found on the whole board, and find each plan's own budget there."""
     search = LocalSearch(game, small.goal, resolution=_RESOLUTION)
     search.allow(fits)
     best = small.game.best(small.goal)
     scale = game.board.total / small.game.board.total
-    plans: list[Plan] = [Enlarged(best, game.board)] if best and best.spent else []
+    plans: list[MovePlan] = [Enlarged(best, game.board)] if best and best.spent else []
     plans += [*extra, *(candidate.plan for candidate in small.elites() if candidate.plan)]
     end = game.fits + fits
     for plan in plans[:2] if best else ():
@@ -108,10 +108,10 @@ def settle(game: Game, small: LocalSearch, extra: list[Plan], fits: int) -> None
     search.adapt(end - game.fits)
 
 
-def _small_moves(search: LocalSearch) -> Iterator[tuple[Plan, int]]:
+def _small_moves(search: LocalSearch) -> Iterator[tuple[MovePlan, int]]:
     """Far piles too small for a sample to hold, since a defender may have a fault that only a large N shows."""
     victims = tuple(search.goal.victims(Geometry.of(search.game.board).by_size).tolist())
     budget = 2
     while 4 * budget < search.target:
-        yield Member("far away", victims, (Step(distance=1e6, width=0),)), budget
+        yield EnsemblePlan("far away", victims, (Placement(distance=1e6, width=0),)), budget
         budget *= 6

@@ -1,4 +1,4 @@
-"""A recipe makes a move of any size: whose points to take, which of them, and where they go."""
+"""Moves that are described by shapes: whose points to take, which of them, and where they go."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ _GOLDEN = 0.6180339887498949  # its multiples fill an interval evenly
 
 
 @dataclass(frozen=True)
-class Step:
+class Placement:
     """One use of part of the budget. Lengths are in the host cluster's standard deviations.
 
     `donor` and `host` count from the victim: 0 is the victim, 1 its nearest neighbour, and -1 the largest
@@ -37,12 +37,12 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Steps that share the budget, against these victims."""
+class PlacementPlan:
+    """Placements that share the budget, against these victims."""
 
     name: str
     victims: tuple[int, ...]
-    steps: tuple[Step, ...]
+    placements: tuple[Placement, ...]
     levelled: bool = True  # cut the victims to one level, or else in proportion to their sizes
     seed: int = 0
 
@@ -51,19 +51,21 @@ class Recipe:
         left = geometry.counts.copy()
         entries = []
         spare = (game.rules.list_size or 0) - game.board.clusters
-        for p, (step, amount) in enumerate(zip(self.steps, apportion(budget, [1 + 1e4 * q.share for q in self.steps]))):
+        for p, (placement, amount) in enumerate(
+            zip(self.placements, apportion(budget, [1 + 1e4 * q.share for q in self.placements]))
+        ):
             if not self.levelled:
                 amounts = apportion(int(amount), geometry.sizes[victims])
-            elif game.rules.threat == "add" or step.donor:
+            elif game.rules.threat == "add" or placement.donor:
                 amounts = even(int(amount), len(victims))
             else:
                 amounts = level(int(amount), geometry.sizes[victims])
             # Levelled cuts are uneven, but the decoys that they feed must be even.
-            pooled = self.levelled and step.shape in ("blob", "copy") and len(victims) + spare > 1
+            pooled = self.levelled and placement.shape in ("blob", "copy") and len(victims) + spare > 1
             taken = []
             for v, victim in enumerate(victims):
                 rng = np.random.default_rng([self.seed, p, v])
-                taken.append(_take(game, geometry, step, int(victim), int(amounts[v]), left, rng))
+                taken.append(_take(game, geometry, placement, int(victim), int(amounts[v]), left, rng))
             if pooled:
                 rows, counts = (np.concatenate(column) for column in zip(*taken))
                 cuts = np.searchsorted(
@@ -72,8 +74,8 @@ class Recipe:
                 taken = list(zip(np.split(rows, cuts), np.split(counts, cuts)))
             for v, (rows, counts) in enumerate(taken):
                 rng = np.random.default_rng([self.seed, p, v, 1])
-                victim, lap = int(victims[v % len(victims)]), v // len(victims) + v * (step.host != 0)
-                entries.append((rows, _place(game, geometry, step, victim, rows, lap, self.seed, rng), counts))
+                victim, lap = int(victims[v % len(victims)]), v // len(victims) + v * (placement.host != 0)
+                entries.append((rows, _place(game, geometry, placement, victim, rows, lap, self.seed, rng), counts))
         return legal(game, *(np.concatenate(column) for column in zip(*entries)))
 
 
@@ -84,38 +86,38 @@ def _relative(geometry: Geometry, victim: int, offset: int) -> int:
     return int(others[geometry.sizes[others].argmax()] if offset < 0 else others[(offset - 1) % len(others)])
 
 
-def _direction(geometry: Geometry, step: Step, cluster: int) -> Floats:
+def _direction(geometry: Geometry, placement: Placement, cluster: int) -> Floats:
     """A unit vector in the cluster's whitened coordinates."""
     whiten = geometry.root(cluster)[1]
-    if step.aim in ("thin", "long"):
-        aim = np.eye(1, geometry.d, 0 if step.aim == "thin" else geometry.d - 1)[0]
-    elif step.aim == "blind":
+    if placement.aim in ("thin", "long"):
+        aim = np.eye(1, geometry.d, 0 if placement.aim == "thin" else geometry.d - 1)[0]
+    elif placement.aim == "blind":
         aim = geometry.blind_spot(cluster)
-    elif step.aim == "any":
+    elif placement.aim == "any":
         aim = np.zeros(geometry.d)
-    elif step.aim == "in":
+    elif placement.aim == "in":
         aim = (geometry.centres[_relative(geometry, cluster, 1)] - geometry.centres[cluster]) @ whiten
     else:
         aim = geometry.outward(cluster) @ whiten
-    aim = aim / (np.linalg.norm(aim) or 1.0) + (step.turn or 0.0)
+    aim = aim / (np.linalg.norm(aim) or 1.0) + (placement.turn or 0.0)
     return aim / np.linalg.norm(aim) if aim.any() else np.eye(1, geometry.d)[0]
 
 
 def _take(
-    game: Game, geometry: Geometry, step: Step, victim: int, amount: int, left: Ints, rng: np.random.Generator
+    game: Game, geometry: Geometry, placement: Placement, victim: int, amount: int, left: Ints, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
     """Take from the donor's rows that still hold points, and mark them in `left`."""
-    donor = _relative(geometry, victim, step.donor)
+    donor = _relative(geometry, victim, placement.donor)
     rows = geometry.members[donor]
     key = rng.random(len(rows))
-    if step.take != "random":
+    if placement.take != "random":
         z = (geometry.points[rows] - geometry.centres[donor]) @ geometry.root(donor)[1]
-        along, radius = z @ _direction(geometry, step, donor), np.einsum("ij,ij->i", z, z)
-        if step.shape == "stretch":  # where the donor's density most exceeds that of the wider world
-            key = np.log(key) - 1.5 * (((along - step.distance) / step.length) ** 2 - along**2)
+        along, radius = z @ _direction(geometry, placement, donor), np.einsum("ij,ij->i", z, z)
+        if placement.shape == "stretch":  # where the donor's density most exceeds that of the wider world
+            key = np.log(key) - 1.5 * (((along - placement.distance) / placement.length) ** 2 - along**2)
         else:
             key = {"core": radius, "rim": -radius, "near side": -along, "far side": along, "slab": abs(along)}[
-                step.take
+                placement.take
             ]
     rows = rows[np.argsort(key.astype(np.float32), kind="stable")]
     if game.rules.threat == "add":
@@ -127,51 +129,58 @@ def _take(
 
 
 def _place(
-    game: Game, geometry: Geometry, step: Step, victim: int, rows: Ints, lap: int, seed: int, rng: np.random.Generator
+    game: Game,
+    geometry: Geometry,
+    placement: Placement,
+    victim: int,
+    rows: Ints,
+    lap: int,
+    seed: int,
+    rng: np.random.Generator,
 ) -> Floats:
-    host, n = _relative(geometry, victim, step.host), len(rows)
-    (root, whiten), aim = geometry.root(host), _direction(geometry, step, host)
-    if step.shape == "box":
-        return geometry.low + geometry.span * (0.5 + (rng.random((n, geometry.d)) - 0.5) * step.length)
+    host, n = _relative(geometry, victim, placement.host), len(rows)
+    (root, whiten), aim = geometry.root(host), _direction(geometry, placement, host)
+    if placement.shape == "box":
+        return geometry.low + geometry.span * (0.5 + (rng.random((n, geometry.d)) - 0.5) * placement.length)
     z = rng.standard_normal((n, geometry.d))
     # Evenly spread whatever their number, so that a smaller move is the same shape.
     spread = ((np.arange(n) * _GOLDEN + 0.5) % 1.0)[:, None]
-    distance = step.distance * (1 + lap)
-    if step.shape == "copy":
+    distance = placement.distance * (1 + lap)
+    if placement.shape == "copy":
         z = np.empty_like(z)
         for own in np.unique(game.board.labels[rows]):
             these = game.board.labels[rows] == own
             z[these] = (geometry.points[rows[these]] - geometry.centres[own]) @ geometry.root(own)[1]
     along = (z @ aim)[:, None]
-    across = (z - along * aim) * step.width
-    if step.shape in ("blob", "copy"):
-        z = across + (along * step.width * step.length + distance) * aim
-    elif step.shape == "line":
-        z = across + (distance + spread * step.length * 4) * aim
-    elif step.shape == "bridge":
+    across = (z - along * aim) * placement.width
+    if placement.shape in ("blob", "copy"):
+        z = across + (along * placement.width * placement.length + distance) * aim
+    elif placement.shape == "line":
+        z = across + (distance + spread * placement.length * 4) * aim
+    elif placement.shape == "bridge":
         gap = (geometry.centres[_relative(geometry, host, 1)] - geometry.centres[host]) @ whiten
-        z = z * step.width + gap * (0.5 + (spread - 0.5) * min(0.7 * step.length, 2.0))
-    elif step.shape in ("halo", "ladder"):
+        z = z * placement.width + gap * (0.5 + (spread - 0.5) * min(0.7 * placement.length, 2.0))
+    elif placement.shape in ("halo", "ladder"):
         radius = (
-            distance * (1 + 0.2 * step.width * spread)
-            if step.shape == "halo"
-            else distance * 1e3 ** (spread * min(step.length, 4.0))
+            distance * (1 + 0.2 * placement.width * spread)
+            if placement.shape == "halo"
+            else distance * 1e3 ** (spread * min(placement.length, 4.0))
         )
         z = z / np.linalg.norm(z, axis=1, keepdims=True) * radius
-    elif step.shape == "beads":  # a few small clumps, which use up a defender's spare components
-        clumps = max(round(4 * step.length), 1)
+    elif placement.shape == "beads":  # a few small clumps, which use up a defender's spare components
+        clumps = max(round(4 * placement.length), 1)
         spots = np.random.default_rng([seed, victim]).standard_normal((min(clumps, 4096), geometry.d))
         spots *= (1 + np.arange(len(spots)))[:, None] ** 0.5 / np.linalg.norm(spots, axis=1, keepdims=True)
-        z = z * step.width + spots[np.arange(n) % len(spots)] * distance
+        z = z * placement.width + spots[np.arange(n) % len(spots)] * distance
     else:
-        z = across + _surplus(step.distance, step.length, spread, step.shape == "fill") * aim
+        z = across + _surplus(placement.distance, placement.length, spread, placement.shape == "fill") * aim
     return geometry.centres[host] + z @ root
 
 
 def _surplus(shift: float, sigma: float, levels: Floats, one_sided: bool) -> Floats:
     """Quantiles of the mass that turns N(0, 1) into N(shift, sigma^2), or of its part beyond the shift."""
     grid = shift + sigma * ndtri(np.linspace(0.002, 0.998, 250))
-    lacking = np.maximum(np.diff(ndtr((grid - shift) / sigma)) - np.diff(ndtr(grid)), 1e-12)
+    missing_mass = np.maximum(np.diff(ndtr((grid - shift) / sigma)) - np.diff(ndtr(grid)), 1e-12)
     if one_sided:
-        lacking[grid[1:] < 0] = 1e-12
-    return np.interp(levels, np.cumsum(lacking) / lacking.sum(), grid[1:])
+        missing_mass[grid[1:] < 0] = 1e-12
+    return np.interp(levels, np.cumsum(missing_mass) / missing_mass.sum(), grid[1:])
