@@ -9,6 +9,7 @@ from advgame.players.specs import registered
 from advgame.strategies import Auto, Mimic, Noise, Outlier, TopK
 from advgame.strategies.adversaries.auto.nudges import shortened
 from helpers import THREATS, TIES, blob_board, histograms
+from oracles import exhaustive_budget
 
 
 @pytest.mark.parametrize("name", registered("defender"))
@@ -65,14 +66,16 @@ def test_mimic_keeps_the_offsets():
     assert np.ptp(move.points - board.points[move.rows], axis=0) == pytest.approx([0, 0], abs=1e-9)
 
 
-@given(histograms(items=6, tallest=500), st.sampled_from(THREATS), st.sampled_from(TIES))
+@settings(max_examples=30)
+@given(histograms(items=3, tallest=3), st.sampled_from(THREATS), st.sampled_from(TIES))
 def test_auto_finds_the_exact_budget_against_top_k(case, threat, ties):
     board, rules = (
         Board.from_counts(*case[:2]),
         {"keep": case[3], "threat": threat, "ties": ties, "list_size": case[2]},
     )
     found = breaking_budget(board, TopK(), Auto(), **rules)
-    assert found.exact and found.budget == found.limit
+    assert found.budget == exhaustive_budget(*case, threat, ties)
+    assert found.exact and replay(found.witness)
 
 
 @settings(max_examples=30)
