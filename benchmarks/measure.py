@@ -11,6 +11,7 @@ from typing import Any
 for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[_name] = "1"
 
+TINY = "--tiny" in sys.argv  # a few seconds in all, to show that a script runs; the figures mean nothing
 ADVGAME = [sys.executable, "-m", "advgame"]
 # A child inherits its parent's peak memory, so a small process in between starts the command and measures it.
 _WATCHER = """
@@ -21,10 +22,21 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
+def sized(full: Any, tiny: Any) -> Any:
+    return tiny if TINY else full
+
+
+def on_two_cores(work: Callable[..., Any], cases: Iterable[tuple]) -> list[Any]:
+    """`work(*case)` for each case. It is for counts: times would disturb each other."""
+    from joblib import Parallel, delayed
+
+    return Parallel(n_jobs=sized(2, 1))(delayed(work)(*case) for case in cases)
+
+
 def seconds(work: Callable[[], Any], patience: float = 1.5) -> float:
     """The least time of as many runs as fit in `patience` seconds, and of at least one."""
     times: list[float] = []
-    while sum(times) < patience:
+    while not times or sum(times) < sized(patience, 0):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -33,7 +45,7 @@ def seconds(work: Callable[[], Any], patience: float = 1.5) -> float:
 
 def side_by_side(*works: Callable[[], Any], turns: int = 5) -> list[float]:
     """Each one's least time. They take turns, so that a shared machine's slow spells fall on all alike."""
-    return [min(times) for times in zip(*([seconds(work, 0.25) for work in works] for _ in range(turns)))]
+    return [min(times) for times in zip(*([seconds(work, 0.25) for work in works] for _ in range(sized(turns, 1))))]
 
 
 def peak_bytes(work: Any) -> int:
@@ -67,7 +79,8 @@ def row(*cells: Any) -> None:
 def main(*parts: Callable[[], None]) -> None:
     """Run the parts that the command line names, or else all."""
     known = {part.__name__: part for part in parts}
-    if set(sys.argv[1:]) - set(known):
+    chosen = [word for word in sys.argv[1:] if word != "--tiny"]
+    if set(chosen) - set(known):
         sys.exit(f"choose from: {', '.join(known)}")
-    for name in sys.argv[1:] or known:
+    for name in chosen or known:
         known[name]()
