@@ -1,10 +1,10 @@
-"""What each part of `nearest-world` is worth: its shares with that part taken out. It takes a quarter of an hour."""
+"""What each part of `nearest-world` is worth: its shares with that part taken out."""
 
 import statistics
 from contextlib import nullcontext
 from unittest.mock import patch
 
-from measure import head, main, row  # isort: split
+from measure import head, main, on_two_cores, row, sized  # isort: split
 
 import numpy as np
 from family import THREE, board_of
@@ -14,7 +14,7 @@ import advgame
 from advgame.strategies import Auto
 from advgame.strategies.defenders.nearest_world import election, estimator, medians, worlds
 
-EFFORT = 400
+EFFORT = sized(400, 3)
 # Clusters that overlap much, where a spike can pass for one of them.
 OVERLAPPING = ("blue jays", "students")
 
@@ -28,26 +28,30 @@ def _all_vote(batches: list, points: int) -> np.ndarray:
     return np.concatenate([fits.scores.reshape(fits.model.starts, -1)[:, :points] for fits in batches])
 
 
-WITHOUT = {
-    "nothing": nullcontext(),
-    "the bound on a vote": patch.object(election, "_leads", _likelihoods),
-    "abstention": patch.object(election, "_scores", _all_vote),
-    "the plain world": patch.object(worlds, "_FORGERY", -1e6),
-    "the least size": patch.object(election, "_LEAST_SIZE", 0),
-    "the 2% beside eta": patch.object(estimator, "_OWN_FAULTS", 1e-9),
-    "the splits": patch.object(worlds, "splits", lambda leaders: leaders.take([])),
-    "the thin axis": patch.object(medians, "_SKEW_COLUMNS", 0),
-    "the medians": patch.object(estimator, "restore_medians", lambda *arguments: None),
-}
+def removals() -> dict:
+    return {
+        "nothing": nullcontext(),
+        "the bound on a vote": patch.object(election, "_leads", _likelihoods),
+        "abstention": patch.object(election, "_scores", _all_vote),
+        "the plain world": patch.object(worlds, "_FORGERY", -1e6),
+        "the least size": patch.object(election, "_LEAST_SIZE", 0),
+        "the 2% beside eta": patch.object(estimator, "_OWN_FAULTS", 1e-9),
+        "the splits": patch.object(worlds, "splits", lambda leaders: leaders.take([])),
+        "the thin axis": patch.object(medians, "_SKEW_COLUMNS", 0),
+        "the medians": patch.object(estimator, "restore_medians", lambda *arguments: None),
+    }
+
+
+def _shares(part: str, boards: list[advgame.Board]) -> list[float]:
+    with removals()[part]:
+        return [advgame.breaking_budget(board, "nearest-world", Auto(EFFORT)).share or 0.0 for board in boards]
 
 
 def parts() -> None:
-    boards = {name: real_board(name) for name in (*TUNING, *OVERLAPPING)}
-    boards |= {name: board_of(data) for name, data in THREE.items()}
+    boards = {name: real_board(name) for name in sized((*TUNING, *OVERLAPPING), ["iris"])}
+    boards |= {name: board_of(data) for name, data in sized(THREE, {}).items()}
     head("without", *boards, "mean")
-    for part, removal in WITHOUT.items():
-        with removal:
-            shares = [advgame.breaking_budget(board, "nearest-world", Auto(EFFORT)).share for board in boards.values()]
+    for part, shares in zip(removals(), on_two_cores(_shares, [(part, [*boards.values()]) for part in removals()])):
         row(part, *(f"{share:.2f}" for share in [*shares, statistics.mean(shares)]))
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from measure import head, main, row  # isort: split
+from measure import head, main, on_two_cores, row, sized  # isort: split
 
 import numpy as np
 from numpy.typing import NDArray
-from r_peers import ask
+from r_peers import ask, has_r
 from real import ALSO_SEEN, TUNING, table
 from sklearn.base import clone
 from sklearn.cluster import KMeans
@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import advgame
 from advgame.strategies import TCLUST
 
-TEN = [*TUNING, *ALSO_SEEN][:10]
+TEN = [*TUNING, *ALSO_SEEN][: sized(10, 1)]
 
 
 def loses_a_cluster(before: NDArray, after: NDArray) -> bool:
@@ -39,7 +39,7 @@ def baseline(clusterer: Any, X: NDArray) -> int:
         return loses_a_cluster(before, clone(clusterer).fit_predict(np.vstack([X, *[X[index]] * copies]))[: len(X)])
 
     best = len(X)
-    for index in np.argsort(-distances)[:15]:
+    for index in np.argsort(-distances)[: sized(15, 1)]:
         low, high = 0, best
         if wins(index, high):
             while high - low > 1:
@@ -49,15 +49,18 @@ def baseline(clusterer: Any, X: NDArray) -> int:
     return best
 
 
+def _copies(name: str, cls: type) -> tuple:
+    X, labels = table(name)
+    clusterer = make_pipeline(StandardScaler(), cls(len(set(labels)), random_state=0))
+    found = advgame.audit(clusterer, X, threat="add", values="copies", effort=sized(1000, 20))
+    own = found.lucky.budget if found.lucky else found.budget
+    return name, cls.__name__, baseline(clusterer, X), own, found.budget
+
+
 def copies() -> None:
     head("table", "clusterer", "baseline, on its own seed", "auto, on its own seed", "auto's headline")
-    for name in TEN:
-        X, labels = table(name)
-        for cls in (KMeans, GaussianMixture):
-            clusterer = make_pipeline(StandardScaler(), cls(len(set(labels)), random_state=0))
-            found = advgame.audit(clusterer, X, threat="add", values="copies")
-            own = found.lucky.budget if found.lucky else found.budget
-            row(name, cls.__name__, baseline(clusterer, X), own, found.budget)
+    for cells in on_two_cores(_copies, [(name, cls) for name in TEN for cls in (KMeans, GaussianMixture)]):
+        row(*cells)
 
 
 def tclust() -> None:
@@ -66,10 +69,8 @@ def tclust() -> None:
     for name in TEN:
         X, labels = table(name)
         X, k = StandardScaler().fit_transform(X), len(set(labels))
-        ours, theirs = (
-            TCLUST(k, eta=0.05, eigenvalue_ratio=12, standardize=False, random_state=0).fit(X).objective_,
-            ask("time_tclust", X, k, 0.05)[1],
-        )
+        ours = TCLUST(k, eta=0.05, eigenvalue_ratio=12, standardize=False, random_state=0).fit(X).objective_
+        theirs = ask("time_tclust", X, k, 0.05)[1] if has_r() else np.nan
         row(name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours - theirs:+.1f}")
 
 

@@ -1,5 +1,6 @@
-"""`nearest-world` and its peers under `auto`. It takes hours; matches are kept in build/, so it resumes.
+"""`nearest-world` and its peers under `auto`. Matches are kept in build/, so it resumes.
 
+`thin_board`, `real_boards` and `held_out` take a few minutes each, and the rest take hours in all.
 The environment variables WORKERS and TRIALS change their defaults of 2 and 3.
 """
 
@@ -7,14 +8,15 @@ import os
 import statistics
 from typing import Any, NamedTuple
 
-from measure import head, main, row  # isort: split
+from measure import TINY, head, main, row, sized  # isort: split
 
-from family import REPORTED, THREE, board_of, member
-from real import ALSO_SEEN, HELD_OUT, TUNING, real_board
+from family import LEADERBOARD_BOARDS
+from r_peers import has_r
+from real import HELD_OUT, TUNING, real_board
 
 import advgame
 from advgame.scenario import schema
-from advgame.strategies import NearestWorld
+from advgame.strategies import Auto, NearestWorld
 from advgame.tournament.summary import grouped
 
 WORKERS = int(os.environ.get("WORKERS", 2))
@@ -23,11 +25,15 @@ LEADERBOARD = schema.read(schema.bundled()["leaderboard"]) | {"trials": int(os.e
 SLOWEST = ("HDBSCAN", "BayesianGaussianMixture")
 LOW = 0.1  # a share below which we ask whether the starts or the model are at fault
 R_EFFORT = 150
+AUTO = Auto(sized(1000, 3))
 
 
-def played(name: str, plugins: tuple[str, ...] = (), **changes: Any) -> advgame.Result:
-    scenario = LEADERBOARD | {"transfer": False, "defenders": ["nearest-world"], "data": list(THREE.values())} | changes
-    result = advgame.run(scenario, out=f"build/{name}", workers=WORKERS, overwrite=True, plugins=plugins)
+def played(name: str, scenario: dict[str, Any], plugins: tuple[str, ...] = ()) -> advgame.Result:
+    if TINY:
+        small = {"trials": 1, "data": LEADERBOARD_BOARDS["iris"], "adversaries": [{"use": "auto", "effort": 3}]}
+        result = advgame.run(scenario | small, plugins=plugins)
+    else:
+        result = advgame.run(scenario, out=f"build/{name}", workers=WORKERS, overwrite=True, plugins=plugins)
     if result.failures:
         raise RuntimeError(result.failures[0])
     return result
@@ -76,16 +82,21 @@ def _board_table(result: advgame.Result) -> None:
 def leaderboard() -> None:
     """The slowest peers sit out the large board, where they would take hours."""
     quick = [entry for entry in LEADERBOARD["defenders"] if not entry["use"].endswith(SLOWEST)]
-    _board_table(played("leaderboard", **LEADERBOARD | {"data": SMALL_BOARDS}))
-    _board_table(played("large", **LEADERBOARD | {"data": [LARGE_BOARD], "defenders": quick}))
+    _board_table(played("leaderboard", LEADERBOARD | {"data": SMALL_BOARDS}))
+    _board_table(played("large", LEADERBOARD | {"data": [LARGE_BOARD], "defenders": quick}))
+
+
+def thin_board() -> None:
+    """One column of the leaderboard."""
+    _board_table(played("thin", LEADERBOARD | {"data": [LEADERBOARD_BOARDS["thin"]]}))
 
 
 def fewer_clusters() -> None:
-    _board_table(advgame.run("leaderboard-fewer", out="build/fewer", workers=WORKERS, overwrite=True))
+    _board_table(played("fewer", schema.read(schema.bundled()["leaderboard-fewer"])))
 
 
 def longer_lists() -> None:
-    _board_table(advgame.run("leaderboard-longer", out="build/longer", workers=WORKERS, overwrite=True))
+    _board_table(played("longer", schema.read(schema.bundled()["leaderboard-longer"])))
 
 
 def _against_em(boards: dict[str, advgame.Board]) -> None:
@@ -100,7 +111,7 @@ def _against_em(boards: dict[str, advgame.Board]) -> None:
         "from the true centres",
     )
     for name, board in boards.items():
-        found = advgame.breaking_budget(board, "nearest-world")
+        found = advgame.breaking_budget(board, "nearest-world", AUTO)
         ours, ems = (advgame.play(board, defender, "noise", 0).error for defender in ("nearest-world", "em"))
         row(
             name,
@@ -110,83 +121,33 @@ def _against_em(boards: dict[str, advgame.Board]) -> None:
             found.attack or "fails clean",
             "-" if found.rate is None else found.rate,
             ours / ems if ours and ems else "-",
-            advgame.breaking_budget(board, NearestWorld(means_init=board.centres)).share if found.share < LOW else "",
+            advgame.breaking_budget(board, NearestWorld(means_init=board.centres), AUTO).share
+            if (found.share or 0) < LOW
+            else "",
         )
 
 
 def real_boards() -> None:
-    _against_em({name: real_board(name) for name in TUNING})
-
-
-def gaussian_boards() -> None:
-    _against_em({name: board_of(data) for name, data in THREE.items()})
-
-
-def also_seen() -> None:
-    _against_em({name: real_board(name) for name in ALSO_SEEN})
+    _against_em({name: real_board(name) for name in sized(TUNING, ["iris"])})
 
 
 def held_out() -> None:
-    _against_em({name: real_board(name) for name in HELD_OUT})
+    _against_em({name: real_board(name) for name in sized(HELD_OUT, ["glass"])})
 
 
 def r_peers() -> None:
-    plugins, auto = ("benchmarks/r_peers.py",), {"use": "auto", "effort": R_EFFORT}
-    players = {"defenders": ["RTclust", "RMclust"], "adversaries": [auto]}
-    _board_table(played("r-peers", plugins, trials=1, data=SMALL_BOARDS, **players))
+    if not has_r():
+        print("\nR's tclust and mclust were not played: Rscript or a package is missing.")
+        return
+    players = {"defenders": ["RTclust", "RMclust"], "adversaries": [{"use": "auto", "effort": R_EFFORT}]}
+    scenario = LEADERBOARD | players | {"transfer": False, "trials": 1, "data": SMALL_BOARDS}
+    _board_table(played("r-peers", scenario, ("benchmarks/r_peers.py",)))
 
 
 def trimmed_k_means() -> None:
-    plugins = ("benchmarks/trimmed.py",)
-    _board_table(played("trimmed", plugins, data=SMALL_BOARDS, defenders=["TrimmedKMeans"]))
-
-
-def _three(title: str, result: advgame.Result) -> None:
-    head("nearest-world", *THREE)
-    row(title, *map(str, shares(result).values()))
-
-
-def pinned_eta() -> None:
-    for eta in (0.05, 0.2):  # limit / N is 0.1 on all three boards
-        _three(f"eta = {eta}", played(f"eta-{eta}", rules={"keep": 3, "eta": eta}))
-
-
-def tenfold() -> None:
-    _three("ten times the effort", played("tenfold", adversaries=[{"use": "auto", "effort": 10_000}]))
-
-
-def family() -> None:
-    head("seed", "K", "d", "N", "share", "attack")
-    found = []
-    for seed in REPORTED:
-        data = member(seed)
-        k = len(data["sizes"])
-        found.append(shares(played(f"family-{seed}", data=data, rules={"keep": k}))[0, "nearest-world"])
-        row(seed, k, len(data["means"][0]), sum(data["sizes"]), found[-1], found[-1].attack)
-    row("median", "", "", "", f"{statistics.median(share.median for share in found):.2f}", "")
-
-
-def clean_error() -> None:
-    head("board", "clean error ÷ EM's, over 100 trials")
-    scenario = {"trials": 100, "defenders": ["nearest-world", "em"], "adversaries": ["noise"], "rules": {"budgets": 0}}
-    for name, data in THREE.items():
-        ours, ems = (s.mean_error or 0.0 for s in advgame.run(scenario | {"data": data}).round_summary)
-        row(name, ours / ems)
+    scenario = LEADERBOARD | {"transfer": False, "data": SMALL_BOARDS, "defenders": ["TrimmedKMeans"]}
+    _board_table(played("trimmed", scenario, ("benchmarks/trimmed.py",)))
 
 
 if __name__ == "__main__":
-    main(
-        real_boards,
-        gaussian_boards,
-        also_seen,
-        held_out,
-        leaderboard,
-        r_peers,
-        trimmed_k_means,
-        fewer_clusters,
-        longer_lists,
-        pinned_eta,
-        tenfold,
-        family,
-        clean_error,
-    )
+    main(real_boards, held_out, thin_board, leaderboard, r_peers, trimmed_k_means, fewer_clusters, longer_lists)

@@ -1,5 +1,6 @@
 """R's tclust and mclust as defenders. Rscript must be on PATH, with both packages."""
 
+import shutil
 import subprocess
 from functools import cache
 
@@ -7,6 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from advgame import View
+
+
+@cache
+def has_r() -> bool:
+    command = ["Rscript", "-e", "library(tclust); library(mclust)"]
+    return shutil.which("Rscript") is not None and not subprocess.run(command, capture_output=True).returncode
 
 
 @cache

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
-from measure import ADVGAME, head, main, peak_bytes, row, seconds  # isort: split
+from measure import ADVGAME, head, main, peak_bytes, row, seconds, sized  # isort: split
 
 import numpy as np
 from family import three_blobs
@@ -18,7 +18,10 @@ from sklearn.preprocessing import StandardScaler
 
 import advgame
 from advgame import Board, Game, Move, Rules, View
-from advgame.strategies import RREM, NearestWorld
+from advgame.strategies import RREM, Auto, NearestWorld
+
+MILLION, EFFORT = sized(10**6, 1000), sized(1000, 10)
+search = partial(advgame.breaking_budget, adversary=Auto(EFFORT))
 
 
 def board(n: int, d: int = 2) -> Board:
@@ -37,24 +40,28 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def a_million() -> None:
     head("N = 1,000,000", "budget", "search, s", "one fit, s", "search ÷ fit")
-    large = board(10**6)
+    large = board(MILLION)
     cases = {
-        "rrem": (RREM(3, eta=0.05), partial(advgame.breaking_budget, large, "rrem")),
-        "nearest-world": (NearestWorld(3, eta=0.05), partial(advgame.breaking_budget, large, "nearest-world")),
-        "audit of a scaled KMeans": (scaled_k_means(), partial(advgame.audit, scaled_k_means(), large.points)),
+        "rrem": (RREM(3, eta=0.05), partial(search, large, "rrem")),
+        "nearest-world": (NearestWorld(3, eta=0.05), partial(search, large, "nearest-world")),
+        "audit of a scaled KMeans": (
+            scaled_k_means(),
+            partial(advgame.audit, scaled_k_means(), large.points, effort=EFFORT),
+        ),
     }
-    for name, (estimator, search) in cases.items():
+    for name, (estimator, work) in cases.items():
         fit = seconds(partial(estimator.fit(large.points).fit, large.points))
-        taken, found = timed(search)
+        taken, found = timed(work)
         row(name, found.budget, taken, fit, taken / fit)
 
 
 def sampling() -> None:
     head("defender", "N = 1,000, s", "N = 100,000, s", "ratio", "its budget", "on the whole board throughout", "ratio")
+    rows = sized(10**5, 21_000)
     advgame.play(board(1000), "rrem", "noise", 1)
-    (small, _), (large, found) = (timed(partial(advgame.breaking_budget, board(n), "rrem")) for n in (1000, 10**5))
+    (small, _), (large, found) = (timed(partial(search, board(n), "rrem")) for n in (1000, rows))
     with patch("advgame.strategies.adversaries.auto.sampling.LARGE", 10**9):
-        whole = advgame.breaking_budget(board(10**5), "rrem").budget
+        whole = search(board(rows), "rrem").budget
     row("rrem", small, large, large / small, found.budget, whole, found.budget / whole)
 
 
@@ -64,14 +71,16 @@ class Idle:
 
 
 def referee() -> None:
-    large = board(10**6, 4)
+    large = board(MILLION, 4)
     game, rng = Game(large, Idle(), Rules(), 0), np.random.default_rng(0)
 
     def one_round() -> None:
-        game.play(Move(rows=rng.choice(10**6, 10**4, replace=False), points=rng.normal(size=(10**4, 4))))
+        game.play(
+            Move(rows=rng.choice(MILLION, MILLION // 100, replace=False), points=rng.normal(size=(MILLION // 100, 4)))
+        )
 
     fit = seconds(partial(RREM(3, eta=0.05).fit(large.points).fit, large.points))
-    peak = peak_bytes(partial(advgame.breaking_budget, large, "rrem"))
+    peak = peak_bytes(partial(search, large, "rrem"))
     head("N = 1,000,000, d = 4: a round without its fit ÷ a fit of rrem", "a search's peak memory ÷ the data")
     row(seconds(one_round) / fit, peak / large.points.nbytes)
 
@@ -79,11 +88,22 @@ def referee() -> None:
 def workers() -> None:
     clusterer = "sklearn.preprocessing:StandardScaler | sklearn.cluster:KMeans n_init=10"
     with tempfile.TemporaryDirectory() as folder:
-        np.save(f"{folder}/points.npy", board(5000, 8).points)
-        flags = ["--clusterer", clusterer, "--clusters", "3", "--effort", "400", "--json"]
+        np.save(f"{folder}/points.npy", board(sized(5000, 100), 8).points)
+        flags = [
+            "--clusterer",
+            clusterer,
+            "--clusters",
+            "3",
+            "--effort",
+            sized("400", "2"),
+            "--json",
+            *sized([], ["--no-profile"]),
+        ]
         command = [*ADVGAME, "audit", f"{folder}/points.npy", *flags, "--workers"]
-        runs = [timed(partial(subprocess.run, [*command, n], capture_output=True, check=True)) for n in "12"]
-    (one, first), (two, second) = runs
+        runs = [
+            timed(partial(subprocess.run, [*command, n], capture_output=True, check=True)) for n in sized("12", "1")
+        ]
+    (one, first), (two, second) = runs[0], runs[-1]
     head("an audit with its profile: one worker, s", "two workers, s", "speed-up", "same result")
     row(one, two, one / two, first.stdout == second.stdout)
 

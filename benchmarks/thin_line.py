@@ -1,7 +1,6 @@
-"""`nearest-world` against a line of points along the thinnest axis of a long, tilted cluster.
+"""`nearest-world` against a line of points along the thinnest axis of a long, tilted cluster."""
 
-python benchmarks/thin_line.py
-"""
+from measure import head, main, row, sized  # isort: split
 
 import numpy as np
 
@@ -25,5 +24,11 @@ def share(spreads: np.ndarray, seed: int) -> float:
     return 1.0
 
 
-shares = [share(spreads, seed) for spreads in SPREADS for seed in range(8)]
-print(f"median share {np.median(shares):.2f}, least {min(shares):.2f}")
+def lines() -> None:
+    shares = [share(spreads, seed) for spreads in sized(SPREADS, SPREADS[:1]) for seed in range(sized(8, 1))]
+    head("boards", "median share", "least")
+    row(len(shares), float(np.median(shares)), min(shares))
+
+
+if __name__ == "__main__":
+    main(lines)

@@ -3,16 +3,16 @@
 import warnings
 from functools import partial
 
-from measure import head, main, row, seconds, side_by_side  # isort: split
+from measure import head, main, row, seconds, side_by_side, sized  # isort: split
 
 from family import THREE, board_of
 from real import table
 from sklearn.mixture import GaussianMixture
 
 import advgame
-from advgame.strategies import EM, RREM, TCLUST, NearestWorld
+from advgame.strategies import EM, RREM, TCLUST, Auto, NearestWorld
 
-SEEDS = range(10)  # the time of a fit depends on its starts, so each figure is a mean over these
+SEEDS = range(sized(10, 1))  # the time of a fit depends on its starts, so each figure is a mean over these
 warnings.simplefilter("ignore")
 
 
@@ -36,7 +36,7 @@ def searches() -> None:
     board = board_of(THREE["equal"])
     head("a default search, 1,000 × 2", "budget", "s", "÷ GaussianMixture")
     for name in ("rrem", "nearest-world"):
-        search = partial(advgame.breaking_budget, board, name)
+        search = partial(advgame.breaking_budget, board, name, Auto(sized(1000, 10)))
         budget = search().budget
         ours, unit = side_by_side(search, partial(_fit_each_seed, GaussianMixture, board.points), turns=2)
         row(name, budget, ours, round(ours / unit * len(SEEDS)))
