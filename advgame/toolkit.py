@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .game.protocols import Anchoring, BoundedStep
 from .players.pipelines import as_matrix, clusters_of, features_of, size_parameter, steps_of, weight_keywords
 from .search.budgets import ceiling, search_budgets
 from .support import limits
@@ -16,14 +17,30 @@ if TYPE_CHECKING:
     from .frames.capping import cap_columns
     from .frames.codec import cell_texts
     from .frames.native import as_table, columns_of, select_columns, take_rows
-    from .frames.schema import column_types, require_types
+    from .frames.schema import (
+        column_positions,
+        column_types,
+        conformed,
+        filled,
+        mixed_rows,
+        require_types,
+        take_columns,
+    )
 
 # These need pandas, which an exact game does not, so they load on first use.
 _FOR_TABLES = {
     "capping": ("cap_columns",),
     "codec": ("cell_texts",),
     "native": ("as_table", "columns_of", "select_columns", "take_rows"),
-    "schema": ("column_types", "require_types"),
+    "schema": (
+        "column_positions",
+        "column_types",
+        "conformed",
+        "filled",
+        "mixed_rows",
+        "require_types",
+        "take_columns",
+    ),
 }
 
 __all__ = [
@@ -32,6 +49,7 @@ __all__ = [
     "features_of", "fill", "helper", "kernel", "largest", "level", "limits", "merge_rows", "one_of", "pair",
     "positive", "quoted", "require_types", "search_budgets", "select_columns", "size_parameter", "steps_of",
     "take_rows", "unknown", "weight_keywords", "whole",
+    "Anchoring", "BoundedStep", "column_positions", "conformed", "filled", "mixed_rows", "take_columns",
 ]  # fmt: skip
 
 

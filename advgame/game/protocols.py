@@ -92,6 +92,22 @@ class Certified(Protocol):
         """The part of each of the view's rows, among as many as the clean data has. None unless it votes."""
 
 
+class BoundedStep(NamedTuple):
+    """How a refit moves each centre from its anchor: by the mean of its rows' shortened offsets, less a constant."""
+
+    anchors: Floats  # a row for each cluster, in the space that the pipeline's last step sees
+    landmarks: list[Floats]  # for each cluster, the points to which distances are measured; they move with the centre
+    clip: Callable[[Any], tuple[Ints, Floats]]  # from features to each row's anchor, and the factor on its offset
+
+
+@runtime_checkable
+class Anchoring(Protocol):
+    """A clusterer whose steps are frozen, and whose refit is one bounded step. It keeps none of that secret."""
+
+    def bounded_step(self) -> BoundedStep:
+        """Return the step that the next refit takes."""
+
+
 @runtime_checkable
 class Defender(Protocol):
     """A player that clusters what it is shown.
