@@ -3,7 +3,7 @@ from .adversaries.histogram_cut import HistogramCut
 from .adversaries.mimic import Mimic
 from .adversaries.noise import Noise
 from .adversaries.outlier import Outlier
-from .defenders.anchored import Anchored
+from .defenders.anchored import Anchored, DataChanged
 from .defenders.clipped import Clipped
 from .defenders.em import EM
 from .defenders.nearest_world import NearestWorld
@@ -15,6 +15,6 @@ from .defenders.vote import Vote
 from .defenders.weighted_em import WeightedEM
 
 __all__ = [
-    "EM", "RREM", "TCLUST", "Anchored", "Auto", "Clipped", "HistogramCut", "Mimic", "NearestWorld", "Noise",
-    "Outlier", "ThresholdEM", "TopK", "Vote", "WeightedEM",
+    "EM", "RREM", "TCLUST", "Anchored", "Auto", "Clipped", "DataChanged", "HistogramCut", "Mimic", "NearestWorld",
+    "Noise", "Outlier", "ThresholdEM", "TopK", "Vote", "WeightedEM",
 ]  # fmt: skip

@@ -4,15 +4,27 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.base import ClusterMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from advgame import InputError
-from advgame.toolkit import cap_columns, column_types, quoted, require_types, select_columns, weight_keywords
+from advgame.toolkit import (
+    as_table,
+    cap_columns,
+    column_types,
+    columns_of,
+    conformed,
+    quoted,
+    weight_keywords,
+)
+
+from .refusals import labels_or_error, naming_versions
+from .unread import unselected_columns
+from .wrapping import Versioned, private_clone
 
 
-class Clipped(ClusterMixin, BaseEstimator):
+class Clipped(ClusterMixin, Versioned):
     """Cap each column of numbers at its own percentiles before the fit, so that no few rows can lie far out.
 
     It needs no trusted table, and proves nothing. It may change the clusters, so check its agreement with `harden`.
@@ -27,7 +39,8 @@ class Clipped(ClusterMixin, BaseEstimator):
     ----------
     labels_ : ndarray
     caps_ : ndarray of shape (2, columns)
-        Each column's least and greatest value after the capping; infinite for one that holds no numbers.
+        Each column's least and greatest value after the capping; infinite for one that holds no numbers, or
+        that a ColumnTransformer leaves out.
     estimator_ : object
         The fitted clone of the clusterer.
 
@@ -53,17 +66,22 @@ class Clipped(ClusterMixin, BaseEstimator):
         """Cap the table `X`, fit the clusterer with any `sample_weight`, and return the model. `y` is ignored."""
         self._validate_params()
         capped, self.caps_ = cap_columns(X, self.share)
-        self.estimator_, self._types = clone(self.clusterer), column_types(X)
+        self.estimator_, self._types, self._saved_under = private_clone(self.clusterer), column_types(X), None
         self.labels_ = np.asarray(
             self.estimator_.fit_predict(capped, **weight_keywords(self.estimator_, sample_weight))
         )
+        # The caps of a column are two of its cells, which a saved model must not hold if nothing reads them.
+        names = [str(cells.name) for cells in columns_of(as_table(X))]
+        self.caps_[:, np.isin(names, unselected_columns(self.estimator_))] = [[-np.inf], [np.inf]]
         return self
 
     @available_if(lambda self: hasattr(self.clusterer, "predict"))
     def predict(self, X: Any) -> Any:
-        """Return the clusterer's label for each row of `X`, under the caps of the fitted table."""
+        """Return the label of each row of `X` under the fitted table's caps, or -1 if it cannot be transformed."""
         check_is_fitted(self)
-        if "all" not in self._types:
-            require_types(X, self._types, exactly=False)
-            X = select_columns(X, list(self._types))
-        return self.estimator_.predict(cap_columns(X, self.share, self.caps_)[0])
+        with naming_versions(self._saved_under):
+            unread = unselected_columns(self.estimator_)
+            if "all" not in self._types:
+                X = conformed(X, self._types, unread)
+            capped = cap_columns(X, self.share, self.caps_)[0]
+            return labels_or_error(self.estimator_.predict, self.estimator_, capped, unread)

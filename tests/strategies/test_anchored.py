@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
@@ -45,10 +46,18 @@ def test_the_trusted_table_gives_the_users_own_labels(name, last):
 
 
 @pytest.mark.parametrize("last", [AgglomerativeClustering(3), DBSCAN(0.6)])
-def test_another_clusterer_gets_the_nearest_mean(last):
+def test_landmarks_reproduce_a_clusterer_without_centres(last):
     X = real("penguins")[0]
-    model = Anchored.from_table(scaled(last), X)
-    assert 0.75 < model.agreement_ == adjusted_rand_score(scaled(last).fit_predict(X), model.labels_)
+    own, model = scaled(last).fit_predict(X), Anchored.from_table(scaled(last), X)
+    assert 0.95 < model.agreement_ == adjusted_rand_score(own, model.labels_) and model.lower_bounds().min() > 1
+    assert Anchored.from_table(scaled(last), X, landmarks=False).agreement_ < model.agreement_
+    assert (model.predict(X[:1] * 100)[0] == -1) == (own.min() == -1) == (model.labels_.min() == -1)
+
+
+def test_landmarks_tell_two_moons_apart():
+    (X, _), (later, truth) = (make_moons(400, noise=0.05, random_state=seed) for seed in (0, 1))
+    model = Anchored.from_table(AgglomerativeClustering(2, linkage="single"), X).fit(later)
+    assert adjusted_rand_score(truth, model.labels_) == 1 and model.alarms_ == []
 
 
 def test_a_refit_is_the_step_that_the_manual_defines():
@@ -65,15 +74,12 @@ def test_a_refit_is_the_step_that_the_manual_defines():
         )
 
 
-def test_advancing_and_more_steps_follow_a_drift():
+def test_more_steps_follow_more_of_a_drift():
     X = blobs()[0]
     model = Anchored.from_table(KMeans(3, random_state=0), X)
-    start, labels, once = model.centres_, model.labels_, model.drift_followed()
     more = clone(model).set_params(steps=6).fit(X + 1)
-    for _ in range(5):
-        model = model.fit(X + 1).advance()
-    assert np.allclose(model.fit(X + 1).centres_, more.centres_) and np.allclose(more.centres_, start + 1, atol=0.01)
-    assert np.array_equal(model.labels_, labels) and 0.7 < once < more.drift_followed() < 1.01
+    assert np.allclose(more.centres_, model.centres_ + 1, atol=0.01)
+    assert 0.7 < model.drift_followed() < more.drift_followed() < 1.01
     assert not more.lower_bounds().any() and "one step" in more.why_unproved()
 
 
@@ -89,7 +95,8 @@ def test_a_row_that_cannot_be_transformed_affects_no_other(library):
     table, model = shop(library)
     labels, centres = model.labels_, model.centres_
     bad = library.DataFrame({"x": [np.nan, 0.0, np.inf, 1e300], "y": [0.0] * 4, "plan": ["a", "new", "a", "b"]})
-    model.fit(library.concat([bad, table]))
+    with pytest.warns(UserWarning, match="4 of 104 rows.*'x' has a gap; column 'plan' holds 'new'"):
+        model.fit(library.concat([bad, table]))
     assert model.labels_.tolist() == [-1] * 4 + labels.tolist() and model.centres_ == pytest.approx(centres)
 
 
@@ -115,24 +122,50 @@ def test_it_warns_when_the_data_have_changed():
 )
 def test_nothing_is_proved_if_rows_affect_each_other(step):
     table = pd.DataFrame(blobs()[0])
-    model = Anchored.from_table(make_pipeline(FunctionTransformer(step), KMeans(3, random_state=0)), table)
-    assert not model.lower_bounds().any() and "one row change another" in model.why_unproved()
-    assert advgame.audit(model, table, effort=20).lower_bound is None
+    model = Anchored.from_table(make_pipeline(FunctionTransformer(step), KMeans(3)), table, row_by_row=True)
+    assert not model.lower_bounds().any() and "lets one row change another" in model.why_unproved()
+    assert model.vouched_for() == []
 
 
 def breaks_below_the_bound(model, X, threat):
     """Try every move of up to three points on a line, with new points on a grid."""
     truth, bounds = model.fit(X).labels_, model.lower_bounds(threat=threat)
+    refit = refit_on_a_line(model)
+    assert np.array_equal(refit(X[:, 0]), truth)
     spots = [-1e3, *np.linspace(X.min(), X.max(), 7), 1e3]
     for m in range(1, min(bounds.max(), 4 if threat != "replace" else 3)):
         for taken in combinations(range(len(X)), 0 if threat == "add" else m):
             for placed in combinations_with_replacement(spots, 0 if threat == "remove" else m):
                 kept = np.delete(np.arange(len(X)), taken)
-                after = model.fit(np.r_[X[kept, 0], placed][:, None]).labels_[: len(kept)]
+                after = refit(np.r_[X[kept, 0], placed])[: len(kept)]
                 for k in np.flatnonzero(bounds > m):
                     if k not in truth[kept] or not members_survive(np.where(truth[kept] == k, 0, -1), after)[0]:
                         return True
     return False
+
+
+def refit_on_a_line(model):
+    """The refit as the theory defines it, from the model's trusted figures."""
+    trusted = model._trusted()
+    anchors, refit, metric = trusted.anchors[:, 0], trusted.refit, trusted.refit.metric
+    scales = np.ones(len(anchors)) if metric.whiteners is None else metric.whiteners.ravel()
+    marks = [np.ravel(own) for own in metric.landmarks or np.zeros(len(anchors))]
+    edges = np.full(len(anchors), np.inf) if metric.edges is None else metric.edges
+
+    def nearest(x, centres):
+        apart = np.array([s * abs(x[:, None] - c - own).min(axis=1) for c, s, own in zip(centres, scales, marks)]).T
+        cells = (apart**2 + metric.penalties).argmin(axis=1)
+        return cells, apart[np.arange(len(x)), cells]
+
+    def labels(x):
+        cells, centres = nearest(x, anchors)[0], anchors.copy()
+        for k in set(cells):
+            radius = refit.radii[k] / scales[k]
+            centres[k] += (x[cells == k] - anchors[k]).clip(-radius, radius).mean() - refit.offsets[k, 0]
+        cells, apart = nearest(x, centres)
+        return np.where(apart <= edges[cells], cells, -1)
+
+    return labels
 
 
 @settings(max_examples=12)
@@ -142,6 +175,37 @@ def test_the_bound_against_every_small_move(seed, threat, is_mixture):
     X = np.r_[rng.normal(0, 1, 5), rng.normal(rng.uniform(2, 7), rng.uniform(0.3, 2), 4)][:, None]
     model = Anchored.from_table((GaussianMixture if is_mixture else KMeans)(2, random_state=0), X)
     assert not breaks_below_the_bound(model, X + rng.normal(0, 0.3, X.shape), threat)
+
+
+class Given(ClusterMixin, BaseEstimator):
+    def __init__(self, labels=None):
+        self.labels = labels
+
+    def fit(self, X, y=None):
+        self.labels_ = np.array(self.labels)
+        return self
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 999), st.sampled_from(THREATS), st.booleans())
+def test_the_bound_with_landmarks_and_edges_against_every_small_move(seed, threat, has_noise):
+    rng = np.random.default_rng(seed)
+    gap, fringe = rng.uniform(3, 8), rng.uniform(0.1, 2)
+    noise = [-2 - fringe, gap + 2 + fringe] * has_noise
+    X = np.r_[rng.uniform(-2, 2, 10), gap + rng.uniform(-2, 2, 10), noise][:, None]
+    model = Anchored.from_table(Given([0] * 10 + [1] * 10 + [-1] * len(noise)), X, landmarks=True)
+    later = np.r_[X[rng.permutation(20)[:9], 0] + rng.normal(0, 0.4, 9), noise][:, None]
+    assert not breaks_below_the_bound(model, later, threat)
+
+
+@pytest.mark.parametrize("members, noise", [([-1.15] * 3 + [1.15] * 3, []), ([-1.0, 1] * 2, [1.25] * 5 + [-1.25] * 4)])
+def test_rows_that_could_cross_an_edge_are_counted(members, noise):
+    """In the first case members leave, and in the second noise enters. Without edges, both would be proved."""
+    X = np.array([-1, -0.5, 0, 0.5, 1, -1.4, 1.4])[:, None]
+    model, later = Anchored.from_table(Given([0] * 5 + [-1] * 2), X), np.r_[members, noise][:, None]
+    assert not breaks_below_the_bound(model, later, "add")
+    model.lower_bounds = lambda threat: np.array([4])
+    assert breaks_below_the_bound(model, later, "add")
 
 
 def test_a_planted_error_in_the_bound_is_caught(monkeypatch):

@@ -75,7 +75,7 @@ class Midrange(ClusterMixin, BaseEstimator):
 @pytest.mark.parametrize("threat", THREATS)
 def test_exhaustive_search_finds_no_break_below_the_bound(threat):
     X = np.r_[np.linspace(0, 1, 24), np.linspace(9, 10, 24)][:, None]
-    voted = Vote(Midrange(), parts=5).fit(X)
+    voted = Vote(Midrange(), parts=5, row_by_row=True).fit(X)
     m = voted.lower_bounds(threat=threat).min() - 1
     assert m == (1 if threat == "replace" else 2)
     values = [-1e6, -40, -7, 5, 0, 17, 23, 50, 1e3, 1e6]

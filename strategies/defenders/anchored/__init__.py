@@ -1,5 +1,6 @@
-"""The defender `anchored`: what it keeps of a trusted fit, one bounded refit, and the proof."""
+"""The defender `anchored`: what it keeps of a trusted fit, one bounded refit, its proof, its alarms and its renewal."""
 
-from .estimator import Anchored, DataChanged
+from .alarms import DataChanged
+from .estimator import Anchored
 
 __all__ = ["Anchored", "DataChanged"]

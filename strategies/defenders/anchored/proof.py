@@ -1,6 +1,7 @@
 """Below what budget no move can cost an anchored refit a cluster. docs/theory.md has the proof."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,7 +16,10 @@ _ROUNDING = 1e-6  # of a centre's movement, and of a radius
 
 
 class _Margins(NamedTuple):
-    """Of one true cluster, against the group that holds most of it. Each array is sorted."""
+    """Of one true cluster, against the group that holds most of it. Each array is sorted.
+
+    In `leaving` and `entering`, the group's own number stands for the noise beyond its edge.
+    """
 
     group: int
     size: int
@@ -32,7 +36,7 @@ class Proof:
 
     def __init__(self, refit: Refit, step: Step, distances: Floats) -> None:
         self.metric, self.distances, self.cells = refit.metric, distances, step.cells
-        self.labels = refit.metric.nearest(distances)
+        self.nearest, self.labels = refit.metric.nearest(distances), refit.metric.groups(distances)
         self.sizes = np.bincount(step.cells, minlength=len(refit.radii))
         # How far one row's clipped offset can lie from the mean of them all. An anchor with no row has its offset.
         means = np.where(self.sizes[:, None] > 0, step.pulls, refit.offsets)
@@ -44,24 +48,32 @@ class Proof:
         share = (insertions + deletions) / np.maximum(left + insertions, 1)
         return np.asarray(self.reach[k] * (np.where(left > 0, np.minimum(share, 1), 1) * (1 + _ROUNDING) + _ROUNDING))
 
-    def safe_budgets(self, truth: Ints, totals: Ints, threat: str) -> Ints:
-        """For each true cluster, a budget up to which every move leaves it alive; 0 if nothing is proved.
+    def lower_bounds(self, truth: Ints, totals: Ints, threats: Sequence[str]) -> dict[str, Ints]:
+        """For each threat and true cluster, a budget below which every move leaves it alive; 0 if nothing is proved.
 
-        `totals` are their sizes, with the rows that have no features and so are not in `truth`.
+        `totals` are the clusters' sizes, with the rows that have no features and so are not in `truth`.
         """
-        safe = np.zeros(len(totals), np.int64)
-        for t in np.unique(truth[truth >= 0]).tolist():
-            may_fall = partial(self._may_fall, self._margins(truth == t, int(totals[t])), threat)
-            safe[t] = bisect_left(range(1, 2 * len(truth) + 1), True, key=may_fall)
-        return safe
+        bounds = {threat: np.zeros(len(totals), np.int64) for threat in threats}
+        for t in np.unique(truth[(truth >= 0) & (self.labels >= 0)]).tolist():
+            margins = self._margins(truth == t, int(totals[t]))
+            for threat in threats:
+                safe = bisect_left(range(1, 2 * len(truth) + 1), True, key=partial(self._may_fall, margins, threat))
+                bounds[threat][t] = safe + 1 if safe else 0
+        return bounds
 
     def _margins(self, members: np.ndarray, size: int) -> _Margins:
-        group = int(np.bincount(self.labels[members]).argmax())
+        group = int(np.bincount(self.labels[members & (self.labels >= 0)]).argmax())
         in_group = self.labels == group
         inside = self.distances[members & in_group]
         others = [k for k in range(len(self.sizes)) if k != group]
         leaving = {k: self.metric.margins(inside, group, k) for k in others}
-        entering = {k: self.metric.margins(self.distances[~members & (self.labels == k)], k, group) for k in others}
+        outside = {k: self.distances[~members & ~in_group & (self.nearest == k)] for k in range(len(self.sizes))}
+        entering = {k: self.metric.margins(outside[k], k, group) for k in others}
+        if self.metric.edges is not None:
+            edge = self.metric.edges[group]
+            leaving[group] = edge - inside[:, group]
+            entering = {k: np.maximum(margins, outside[k][:, group] - edge) for k, margins in entering.items()}
+            entering[group] = outside[group][:, group] - edge
         return _Margins(
             group=group,
             size=size,
@@ -79,7 +91,9 @@ class Proof:
         own_insertions, other_insertions = (part[:, None] for part in _splits(insertions))
         own_deletions, other_deletions = _splits(deletions)
         own = self.movement(margins.group, own_insertions, own_deletions)
-        both = {k: own + self.movement(k, other_insertions, other_deletions) for k in margins.leaving}
+        both = {
+            k: own + self.movement(k, other_insertions, other_deletions) * (k != margins.group) for k in margins.leaving
+        }
         leaving = np.minimum(
             sum(_at_most(margins.leaving[k], total) for k, total in both.items()),
             _at_most(margins.leaving_any, np.max([own, *both.values()], axis=0)),

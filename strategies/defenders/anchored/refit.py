@@ -1,4 +1,4 @@
-"""One bounded step from the anchors. docs/theory.md defines it."""
+"""One bounded step from the anchors, and how far the anchors follow it. docs/theory.md defines both."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,12 +11,13 @@ from advgame.toolkit import Floats, Ints
 from .metric import Metric
 
 PERCENTILE = 90  # of a cluster's distances; a lower radius follows less drift, and a higher one proves less
+_MOST_MOVES = 20  # of the anchors, on one table; the last ones are too short to matter
 
 
 class Step(NamedTuple):
     centres: Floats
     cells: Ints  # each row's nearest anchor
-    distances: Floats  # to that anchor
+    distances: Floats  # the length of its offset from that anchor
     pulls: Floats  # for each anchor, the mean of its rows' clipped offsets
 
 
@@ -41,11 +42,35 @@ class Refit:
         has_rows = np.bincount(cells, minlength=len(anchors))[:, None] > 0
         return Step(anchors + np.where(has_rows, pulls - self.offsets, 0.0), cells, distances, pulls)
 
+    def clip(self, anchors: Floats, features: Any) -> tuple[Ints, Floats]:
+        """Each row's nearest anchor, and the factor that clips its offset."""
+        cells, distances = _assigned(features, anchors, self.metric)
+        return cells, shortening(distances, self.radii[cells])
+
+    def safe_move(self, step: Step, budget: int) -> Floats:
+        """For each anchor, the part of its step that `budget` changed rows could not have caused."""
+        moves = np.zeros_like(step.pulls)
+        for k, n in enumerate(np.bincount(step.cells, minlength=len(moves))):
+            if n > budget:
+                whole = step.pulls[k] - self.offsets[k]
+                reach = self.radii[k] + self.metric.length(step.pulls[k], k)
+                doubt, length = reach * max(2 * budget / n, budget / (n - budget)), self.metric.length(whole, k)
+                if length > doubt:
+                    moves[k] = whole * (1 - doubt / length)
+        return moves
+
+    def advanced(self, features: Any, anchors: Floats, first: Step, budget: int) -> Floats:
+        """The anchors after safe moves on one table. `first` is the step from the present ones."""
+        for moved in range(_MOST_MOVES):
+            moves = self.safe_move(self.step(features, anchors) if moved else first, budget)
+            if not moves.any():
+                break
+            anchors = anchors + moves
+        return anchors
+
 
 def _assigned(features: Any, anchors: Floats, metric: Metric) -> tuple[Ints, Floats]:
-    distances = metric.distances(features, anchors)
-    cells = metric.nearest(distances)
-    return cells, distances[np.arange(len(cells)), cells]
+    return metric.assigned(features, anchors, metric.distances(features, anchors))
 
 
 def shortening(distances: Floats, radii: Floats) -> Floats:

@@ -1,110 +1,150 @@
-"""What is kept of the trusted fit: its frozen steps, its centres and its column types."""
+"""What is kept of the trusted fit: its frozen steps, its anchors, and a few counts for each cluster."""
 
-import warnings
-from typing import Any
+from copy import copy, deepcopy
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone
+import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 from advgame import InputError
-from advgame.toolkit import Floats, Ints, as_matrix, column_types, features_of, steps_of, take_rows, weight_keywords
+from advgame.toolkit import Floats, Ints, steps_of, take_rows, weight_keywords
 
-from ..row_by_row import rows_in, wherever_possible
-from .metric import Metric
+from ..refusals import labels_or_error, rows_in
+from ..unread import unselected_columns
+from ..wrapping import private_clone
+from .alarms import Census
+from .frozen import FrozenSteps
+from .proof import Proof
 from .refit import Refit
+from .shapes import own_centres, shapes_of
 
-_FARTHEST = 1e150  # a feature's square must stay finite
-_PROBED = 200  # rows that are transformed in other company, to see whether that changes them
-_ALONE = 8  # columns whose extreme rows are transformed alone, which shows a step that caps at its batch's quantiles
-_SAME = 1e-4  # of a column's range; sums of float32 in another order differ by less
+_LEAST_AGREEMENT = 0.5  # landmarks give 0.9 on the table that was fitted, and about 0.2 on its rows in another order
+_DIRECTIONS = 20  # of drift; the share that is followed differs by about 0.03 between them
+_DRIFT = 1 / 3  # of the median radius
+_DRIFT_ROWS = 20_000  # a sample of so many gives the share to two digits
 
 
 class Trusted:
-    def __init__(self, clusterer: Any, table: Any, weights: Any, seed: int) -> None:
-        self.model = clone(clusterer)
-        settings = self.model.get_params()
-        self.model.set_params(
-            **{n: seed for n, value in settings.items() if n.endswith("random_state") and value is None}
-        )
-        self.column_types = column_types(table)
-        n = rows_in(table)
+    """Every array is in the order of `names`, the clusters' rising numbers. Pickles name this class."""
+
+    lineage: pd.DataFrame | None = None
+
+    def __init__(self, model: Any, table: Any, labels: Any, landmarks: bool | str, seed: int) -> None:
+        """`model` is fitted, and is this object's own. `labels` are the ones that it gives to `table`."""
+        self.steps, own = FrozenSteps(model, table), _as_numbers(labels)
         # One thread, so that a witness gives the same anchors on any machine.
         with threadpool_limits(1):
-            own = np.asarray(
-                self.model.fit_predict(take_rows(table, np.arange(n)), **weight_keywords(self.model, weights))
+            rows, features = self.steps.features(table)
+            shapes = shapes_of(steps_of(model)[-1], features, own[rows], landmarks, seed)
+        self.names, self.anchors = shapes.names, shapes.anchors
+        self.refit = Refit.trusting(features, self.anchors, shapes.metric)
+        ours = np.full(len(own), -1)
+        ours[rows] = shapes.labels(features)
+        self.agreement = float(adjusted_rand_score(own, ours))
+        self._measure(table, rows, features)
+
+    @classmethod
+    def fitting(cls, clusterer: Any, table: Any, weights: Any, landmarks: bool | str, seed: int) -> Self:
+        model = private_clone(clusterer)
+        unseeded = [
+            name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
+        ]
+        model.set_params(**dict.fromkeys(unseeded, seed))
+        with threadpool_limits(1):
+            labels = model.fit_predict(take_rows(table, np.arange(rows_in(table))), **weight_keywords(model, weights))
+        return cls(model, table, labels, landmarks, seed)
+
+    @classmethod
+    def adopting(cls, fitted: Any, table: Any, landmarks: bool | str, seed: int) -> Self:
+        model = deepcopy(fitted)
+        if hasattr(model, "predict"):
+            labels = labels_or_error(lambda X: _as_numbers(model.predict(X)), model, table, unselected_columns(model))
+            return cls(model, table, labels, landmarks, seed)
+        labels = getattr(steps_of(model)[-1], "labels_", np.empty(0, np.int64))
+        trusted = cls(model, table, labels, landmarks, seed) if len(labels) == rows_in(table) else None
+        if trusted is None or (landmarks and trusted.agreement < _LEAST_AGREEMENT):
+            raise InputError(
+                f"{type(steps_of(model)[-1]).__name__} has no predict, and its {len(labels):,} labels do not fit this "
+                "table; pass the table that it was fitted on, with its rows in the same order"
             )
-            try:
-                whole = self.transform(take_rows(table, np.arange(n)))
-            except Exception as error:
-                raise InputError(f"the steps before the clusterer cannot transform new rows ({error})") from error
-        usable = _usable(whole)
-        if not usable.any():
-            raise InputError("every row has a gap where the clusterer gets it; add an imputer to the pipeline")
-        features = whole if usable.all() else whole[usable]
-        self.width = features.shape[1]
-        self.names, self.anchors, metric = self._centres(features, own[usable])
-        self.refit = Refit.trusting(features, self.anchors, metric)
-        labels = np.full(n, -1)
-        labels[usable] = metric.nearest(metric.distances(features, self.anchors))
-        self.agreement = float(adjusted_rand_score(own, labels))
-        self.row_by_row = self._treats_rows_alone(table, whole, np.flatnonzero(usable))
+        return trusted
 
-    def _centres(self, features: Any, labels: Any) -> tuple[Ints, Floats, Metric]:
-        """The clusters' numbers, their anchors and the metric. A clusterer without centres gets its groups' means."""
-        last = steps_of(self.model)[-1]
-        centres = getattr(last, "cluster_centers_", getattr(last, "means_", None))
-        if centres is not None and not sparse.issparse(centres) and np.shape(centres)[1:] == (self.width,):
-            return np.arange(len(centres)), np.array(centres, dtype=np.float64), Metric.of(last, len(centres))
-        if labels.dtype.kind not in "iuf":
-            labels = np.where(labels.astype(str) == "-1", -1, np.unique(labels, return_inverse=True)[1])
-        names = np.unique(labels[labels >= 0]).astype(np.int64)
-        if not len(names):
-            raise InputError("the clusterer calls every trusted row noise, so there is nothing to keep; tune it")
-        means = [np.asarray(features[labels == name].mean(axis=0, dtype=np.float64)).ravel() for name in names]
-        return names, np.array(means), Metric(np.zeros(len(names)))
+    def upgrade(self, table: Any) -> None:
+        """Give what 1.2.0 saved the figures that it lacks, from the table that was saved with it."""
+        old = {name: vars(self).pop(name) for name in ("model", "column_types", "width", "row_by_row")}
+        self.steps = FrozenSteps(old["model"], table)
+        self._measure(table, *self.steps.features(table))
 
-    def transform(self, X: Any) -> Any:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
-            features = as_matrix(features_of(self.model, X))
-        if features.shape[0] != rows_in(X):
-            raise ValueError("a step adds or drops rows")
-        return features
+    def _measure(self, table: Any, rows: Ints, features: Any) -> None:
+        self.steps.examine(table, rows, features)
+        step = self.refit.step(features, self.anchors)
+        distances = self.refit.metric.distances(features, step.centres)
+        groups = self.refit.metric.groups(distances)
+        self.census = Census.of(rows_in(table), step.cells, groups, step.distances, self.refit.radii)
+        sizes = self.census.members
+        bounds = Proof(self.refit, step, distances).lower_bounds(groups, sizes, ["replace"])["replace"]
+        self.least_bound, self.smallest = int(bounds[sizes > 0].min()), int(sizes[sizes > 0].min())
+        self.used_numbers = self.names
+        self._sample = features[np.sort(np.random.default_rng(0).permutation(len(rows))[:_DRIFT_ROWS])]
+        self._drift_followed: dict[int, float] = {}
 
-    def features(self, X: Any) -> tuple[Ints, Any]:
-        """The rows that the frozen steps can transform, and their features."""
-        parts = [part for part in wherever_possible(self.transform, X) if part[1].shape[1] == self.width]
-        if not parts:
-            return np.empty(0, np.int64), np.empty((0, self.width))
-        rows, blocks = np.concatenate([rows for rows, _ in parts]), [block for _, block in parts]
-        features = sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.concatenate(blocks)
-        usable = _usable(features)
-        return (rows, features) if usable.all() else (rows[usable], features[usable])
+    def renumber(self, names: Ints, used_numbers: Ints) -> None:
+        order = np.argsort(names)
+        self.names, self.used_numbers = names[order], np.union1d(used_numbers, names)
+        self.anchors, self.census = self.anchors[order], self.census.reordered(order)
+        self.refit = Refit(self.refit.metric.reordered(order), self.refit.radii[order], self.refit.offsets[order])
 
-    def _treats_rows_alone(self, table: Any, whole: Any, usable: Ints) -> bool:
-        """Whether a row's features are the same in any company. A probe can miss a step that rarely looks around."""
-        rng = np.random.default_rng(0)
-        sample = rng.permutation(usable)[:_PROBED]
-        probes = [sample, sample[: len(sample) // 2 + 1], np.repeat(sample[:2], 2), sample[:1]]
-        if not sparse.issparse(whole):
-            for column in whole[usable][:, rng.permutation(self.width)[:_ALONE]].T:
-                probes += [usable[[column.argmin()]], usable[[column.argmax()]]]
-        span = abs(whole).max() if sparse.issparse(whole) else np.ptp(whole[usable], axis=0)
-        for rows in probes:
-            try:
-                difference = abs(self.transform(take_rows(table, rows)) - whole[rows])
-            except Exception:  # a step that needs company fails in its own way
-                return False
-            if not np.all((difference.max() if sparse.issparse(difference) else difference) <= _SAME * span + 1e-12):
-                return False
-        return True
+    def numbered(self, groups: Ints) -> Ints:
+        return np.append(self.names, -1)[groups]
+
+    def drift_followed(self, steps: int) -> float | None:
+        """None if it was not measured for so many steps before the trusted rows were dropped."""
+        if steps not in self._drift_followed and self._sample is not None:
+            self._drift_followed[steps] = self._measure_drift(steps)
+        return self._drift_followed.get(steps)
+
+    def _measure_drift(self, steps: int) -> float:
+        def centres(anchors: Floats) -> Floats:
+            for _ in range(steps):
+                anchors = self.refit.step(self._sample, anchors).centres
+            return anchors
+
+        still, shares = centres(self.anchors), []
+        for direction in np.random.default_rng(0).standard_normal((_DIRECTIONS, self.anchors.shape[1])):
+            lengths = [self.refit.metric.length(direction, k) for k in range(len(self.anchors))]
+            shift = direction * (_DRIFT * np.median(self.refit.radii / lengths) or 1e-9)
+            # Moving the anchors back is the same as moving the rows on, and keeps a sparse table sparse.
+            moved = centres(self.anchors - shift) + shift - still
+            shares.append(np.mean(moved @ shift) / (shift @ shift))
+        return float(np.mean(shares))
+
+    def __getstate__(self) -> dict[str, Any]:
+        steps = copy(self.steps)
+        steps.model = _without_rows(steps.model, self.anchors.shape[1])
+        return vars(self) | {"steps": steps, "_sample": None}
 
 
-def _usable(features: Any) -> Any:
-    if sparse.issparse(features):
-        return np.asarray(abs(features).sum(axis=1)).ravel() < _FARTHEST
-    limit = min(_FARTHEST, float(np.finfo(features.dtype).max))
-    return ((features <= limit) & (features >= -limit)).all(axis=1)
+def _without_rows(model: Any, width: int) -> Any:
+    """DBSCAN, HDBSCAN and others keep the rows that they were fitted on. No refit needs the last step."""
+    if type(model).__name__ == "FrozenEstimator":
+        return _without_rows(model.estimator, width)
+    model = copy(model)
+    if hasattr(model, "named_steps"):
+        name, last = model.steps[-1]
+        model.steps = [*model.steps[:-1], (name, _without_rows(last, width))]
+        return model
+    if own_centres(model, width) is None:
+        return private_clone(model)
+    for name in ("labels_", "affinity_matrix_"):
+        vars(model).pop(name, None)
+    return model
+
+
+def _as_numbers(labels: Any) -> Ints:
+    """A clusterer's labels, with -1 for each kind of noise."""
+    labels = np.asarray(labels)
+    if labels.dtype.kind not in "iuf":
+        return np.where(labels.astype(str) == "-1", -1, np.unique(labels, return_inverse=True)[1])
+    return np.maximum(labels.astype(np.int64), -1)

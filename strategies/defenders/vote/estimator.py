@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.base import ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -21,17 +21,19 @@ from advgame.toolkit import (
     as_table,
     clusters_of,
     column_types,
+    conformed,
     limits,
     one_of,
     require_types,
-    size_parameter,
-    steps_of,
     take_rows,
     weight_keywords,
     whole,
 )
 
-from ..row_by_row import rows_in
+from ..refusals import labels_or_error, naming_versions, rows_in
+from ..row_by_row import unknown_steps, why_unknown
+from ..unread import unselected_columns
+from ..wrapping import Versioned, check_flag, checked_labels, private_clone, set_clusters
 from .cache import PartCache
 from .labellings import Bits, groups_of, labellings_of
 from .part_model import PartModel
@@ -42,7 +44,7 @@ _MOST_PARTS = 5000  # their distances take 200 MB
 _FEWEST_PARTS = 5  # to prove anything under `replace`
 
 
-class Vote(ClusterMixin, BaseEstimator):
+class Vote(ClusterMixin, Versioned):
     """Fit a clusterer on disjoint parts of the rows, and answer with the labelling that most parts are near.
 
     A changed row reaches only its own part, so a budget can be proved below which no move costs a cluster.
@@ -64,6 +66,9 @@ class Vote(ClusterMixin, BaseEstimator):
     column_types : dict, optional
         Refuse a table whose columns have other types than these, as in an earlier fit's `column_types_`. A proved
         bound holds only for rows that keep the types: one `?` in a file turns a whole column into text.
+    row_by_row : bool, default False
+        Your word that each step, and the clusterer's `predict`, treats each row alone. Without it, a bound is proved
+        only for classes that are known to.
 
     Attributes
     ----------
@@ -86,6 +91,8 @@ class Vote(ClusterMixin, BaseEstimator):
     ([1000, 1000], [11, 11])
     """
 
+    row_by_row = False  # for a model that 1.2.0 saved
+
     def __init__(
         self,
         clusterer: Any = None,
@@ -95,11 +102,14 @@ class Vote(ClusterMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: int | None = None,
         column_types: dict[str, str] | None = None,
+        row_by_row: bool = False,
     ) -> None:
         self.clusterer, self.parts, self.n_clusters = clusterer, parts, n_clusters
         self.n_jobs, self.random_state, self.column_types = n_jobs, random_state, column_types
+        self.row_by_row = row_by_row
 
     def _validate_params(self) -> None:
+        check_flag("row_by_row", self.row_by_row)
         if self.parts is not None:
             whole("parts", self.parts, 1, _MOST_PARTS)
         if self.n_clusters is not None:
@@ -164,19 +174,26 @@ class Vote(ClusterMixin, BaseEstimator):
             return model, model.label(X)
 
         # One thread in each fit, since the order of a parallel sum changes its last bits.
-        with warnings.catch_warnings(), ThreadpoolController().limit(limits=1):
-            warnings.simplefilter("ignore")
-            self._aggregate(members, labelling, X)
+        pools = ThreadpoolController()
+        with pools.limit(limits=1):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self._aggregate(members, labelling, X, pools.select(user_api="openmp"))
+            self._saved_under = None
+            labels = self._winners_labels(X)
+        self._used = np.unique(labels[labels >= 0])
+        self.labels_ = self._renumbered(labels)
         return self
 
-    def _aggregate(self, members: list[Ints], labelling: Any, X: Any) -> None:
+    def _aggregate(self, members: list[Ints], labelling: Any, X: Any, openmp: ThreadpoolController) -> None:
         errors: list[Exception] = []
         # Rows that one part puts together come to share words of bits, which leaves most other words empty.
         first = next(filter(None, (_tried(labelling, rows, errors) for rows in members)), None)
         self._order = np.argsort(first[1], kind="stable") if first else np.arange(rows_in(X))
 
         def vote(rows: Ints) -> tuple[PartModel, Bits] | None:
-            cast = _tried(labelling, rows, errors)
+            with openmp.limit(limits=1):  # OpenMP's limit holds only in the thread that sets it
+                cast = _tried(labelling, rows, errors)
             return cast and (cast[0], groups_of(cast[1][self._order]))
 
         votes = list(
@@ -194,18 +211,21 @@ class Vote(ClusterMixin, BaseEstimator):
         votes.clear()
         self._consensus = Consensus.of(self.n_parts_, labellings_of(groups))
         self._winner = models[self._consensus.winner]
-        self.estimator_, labels = self._winner.model, self._winner.label(X)
-        self._used = np.unique(labels[labels >= 0])
-        self.labels_ = self._renumbered(labels)
+        self.estimator_ = self._winner.model
+
+    def _winners_labels(self, X: Any) -> Ints:
+        return labels_or_error(self._winner.predict, self.estimator_, X, unselected_columns(self.estimator_))
 
     def predict(self, X: Any) -> Ints:
-        """Return the winning part's label for each row of `X`."""
+        """Return the winning part's label for each row of `X`, or -1 for one that it cannot transform."""
         check_is_fitted(self)
-        if "all" not in self.column_types_:
-            require_types(X, self.column_types_, exactly=False)
-        X = self._checked(X, reset=False)
-        is_numbers = isinstance(X, np.ndarray) and X.dtype.kind == "f"
-        return self._renumbered(self._winner.predict(X) if is_numbers else self._winner.label(X))
+        with naming_versions(self._saved_under):
+            if "all" not in self.column_types_:
+                X = conformed(X, self.column_types_, unselected_columns(self.estimator_))
+            X = self._checked(X, reset=False)
+            if isinstance(X, np.ndarray) and X.dtype.kind == "f":  # scikit-learn's convention is to refuse its gaps
+                return self._renumbered(self._winner.predict(X.copy()))
+            return self._renumbered(self._winners_labels(X))
 
     def lower_bounds(self, labels: Any = None, threat: str = "replace") -> Ints:
         """Prove how many changed rows it takes to cost the fitted table a cluster, by members.
@@ -223,11 +243,11 @@ class Vote(ClusterMixin, BaseEstimator):
             any values that keep the table's column types.
         """
         check_is_fitted(self)
-        truth = np.asarray(self.labels_ if labels is None else labels)
-        if truth.shape != self.labels_.shape or truth.dtype.kind not in "iu" or truth.min() < -1:
-            raise InputError("labels must give each fitted row a cluster's number from 0, or -1")
+        truth = checked_labels(self.labels_ if labels is None else labels, len(self.labels_))
         threat, rows, template = one_of("threat", threat, ("replace", "add", "remove")), len(truth), self._template()
-        safe = self._consensus.safe_budgets(truth[self._order].astype(np.int64), threat)
+        if self._unknown_steps() and not self.row_by_row:
+            return np.zeros(truth.max() + 1, np.int64)
+        safe = self._consensus.safe_budgets(truth[self._order], threat)
         # A number of parts that was chosen for the user must be the same after the move.
         step, steady = {"replace": 0, "add": 1, "remove": -1}[threat], 0
         while steady < safe.max(initial=0) and self._parts_for(rows + step * (steady + 1), template) == self.n_parts_:
@@ -237,6 +257,8 @@ class Vote(ClusterMixin, BaseEstimator):
     def why_unproved(self) -> str:
         """Return the likeliest reason that `lower_bounds` proves nothing for some cluster."""
         check_is_fitted(self)
+        if self._unknown_steps() and not self.row_by_row:
+            return why_unknown(self._unknown_steps())
         rows = len(self.labels_)
         if self.n_parts_ < _FEWEST_PARTS:
             return f"{rows:,} rows in {self.n_parts_} parts leave no majority once a part or two are changed"
@@ -246,6 +268,13 @@ class Vote(ClusterMixin, BaseEstimator):
             f"its clustering changes too much from part to part, with {self.n_parts_} parts of about "
             f"{rows // self.n_parts_:,} rows; fewer, larger parts may agree"
         )
+
+    def vouched_for(self) -> list[str]:
+        """Return the names of the steps for which the proof rests on your word, `row_by_row=True`."""
+        return self._unknown_steps() if self.row_by_row else []
+
+    def _unknown_steps(self) -> list[str]:
+        return unknown_steps([getattr(self, "estimator_", self.clusterer)])
 
     def parts_of(self, X: Any) -> Ints:
         """Return the part that each row of the table `X` would be put in, among `n_parts_`."""
@@ -264,7 +293,9 @@ class Vote(ClusterMixin, BaseEstimator):
     def _template(self) -> Any:
         """The clusterer as every part fits it."""
         template = (
-            make_pipeline(StandardScaler(), KMeans(n_init=3)) if self.clusterer is None else clone(self.clusterer)
+            make_pipeline(StandardScaler(), KMeans(n_init=3))
+            if self.clusterer is None
+            else private_clone(self.clusterer)
         )
         settings: dict[str, Any] = {}
         for name, value in template.get_params().items():
@@ -274,8 +305,7 @@ class Vote(ClusterMixin, BaseEstimator):
                 settings[name] = "ignore"  # a small part misses the rare categories
         template.set_params(**settings)
         if self.n_clusters is not None:
-            last = steps_of(template)[-1]
-            last.set_params(**{size_parameter(last.get_params(deep=False)) or "n_clusters": self.n_clusters})
+            set_clusters(template, self.n_clusters)
         return template
 
     def _parts_for(self, rows: int, template: Any) -> int:

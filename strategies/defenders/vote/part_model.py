@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import pairwise_distances_argmin
 
-from advgame.toolkit import Ints, as_matrix, features_of, steps_of, weight_keywords
+from advgame.toolkit import Ints, as_matrix, features_of, steps_of, take_rows, weight_keywords
 
-from ..row_by_row import finite_rows, rows_in, wherever_possible
+from ..refusals import finite_rows, labels_where_possible, rows_in
 
 _FITTED_METRICS = ("seuclidean", "mahalanobis")  # without parameters these depend on the rows that are compared
 
@@ -22,7 +22,8 @@ class PartModel:
         if hasattr(self.model, "predict"):
             self.model.fit(rows, **keywords)
             return
-        labels = np.asarray(self.model.fit_predict(rows, **keywords))
+        copy = take_rows(rows, np.arange(rows_in(rows)))  # a step may write into its input
+        labels = np.asarray(self.model.fit_predict(copy, **keywords))
         features = as_matrix(features_of(self.model, rows))
         self._labels, self._fitted = labels[finite_rows(features)], features[finite_rows(features)]
 
@@ -46,7 +47,4 @@ class PartModel:
 
     def label(self, X: Any) -> Ints:
         """As `predict`, but a row that it cannot label is noise, and costs no other row its label."""
-        labels = np.full(rows_in(X), -1)
-        for rows, own in wherever_possible(self.predict, X):
-            labels[rows] = own
-        return labels
+        return labels_where_possible(self.predict, self.model, X)[0]

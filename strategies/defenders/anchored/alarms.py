@@ -1,0 +1,177 @@
+"""What became of each cluster in a later table, and whether a new group has appeared."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.stats import betabinom
+
+from advgame.toolkit import Floats, Ints
+
+from .metric import Metric, mean_of
+from .refit import Refit
+
+_VANISHED = 0.25  # of the rows that are expected within the radius
+_MANY_BEYOND = 0.25  # of a cluster's rows, where a tenth is usual; a shift of a third of a radius leaves fewer
+_FAR = 1.25  # radii; nearer rows are a cluster's ordinary fringe
+_CHANCE = 0.001  # for each test; a table has a few, so under 1% of unchanged tables should raise an alarm
+_LEAST_GROUP = 0.01  # of the rows; in a huge table, even a handful of stray rows is more than chance
+_CENTRES_TRIED, _ROWS_COUNTED = 100, 2000  # a group that holds a twentieth of the far rows is nearly sure to be hit
+_MOST_GROUPS = 5  # more say no more than that the table is another
+_FEW_REFUSED, _FEW_REFUSED_SHARE = 5, 0.001  # so many are slips, and get a plain warning
+_ROUNDING = 1 + 1e-6  # many rows of a table of whole numbers lie exactly at the radius
+
+
+class DataChanged(UserWarning):
+    """A cluster has vanished or changed, a new group has appeared, or many rows cannot be transformed.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", advgame.strategies.DataChanged)  # a refit in here stops at an alarm
+    """
+
+
+class Census(NamedTuple):
+    """A table's rows, counted against the radii. Each array has an entry for each cluster."""
+
+    rows: int
+    members: Ints
+    inside: Ints  # its members within its radius
+    nearest: Ints  # the rows that are nearest to it, with the noise
+    beyond: Ints  # those of them beyond its radius
+    far: int
+
+    @staticmethod
+    def of(rows: int, nearest: Ints, groups: Ints, lengths: Floats, radii: Floats) -> "Census":
+        def count(chosen: Any) -> Ints:
+            return np.bincount(nearest[chosen], minlength=len(radii))
+
+        is_beyond = lengths > _ROUNDING * radii[nearest]
+        return Census(
+            rows=rows,
+            members=count(groups >= 0),
+            inside=count((groups >= 0) & ~is_beyond),
+            nearest=count(slice(None)),
+            beyond=count(is_beyond),
+            far=int(np.count_nonzero(lengths > _FAR * radii[nearest])),
+        )
+
+    def reordered(self, order: Ints) -> "Census":
+        return Census(
+            self.rows, self.members[order], self.inside[order], self.nearest[order], self.beyond[order], self.far
+        )
+
+    @property
+    def transformed(self) -> int:
+        return int(self.nearest.sum())
+
+
+class NewGroup(NamedTuple):
+    rows: int
+    description: str
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A later table's census, against the trusted one. `names` are the clusters' numbers."""
+
+    names: Ints
+    trusted: Census
+    later: Census
+    new: list[NewGroup]
+    refusal: str  # what is said of the rows that cannot be transformed
+
+    @property
+    def _growth(self) -> float:
+        return self.later.transformed / self.trusted.transformed
+
+    def status(self, k: int) -> str:
+        trusted, later = self.trusted, self.later
+        if later.inside[k] < _VANISHED * trusted.inside[k] * self._growth:
+            return "vanished"
+        if later.beyond[k] > _MANY_BEYOND * later.nearest[k] and _beyond_chance(
+            later.beyond[k], later.nearest[k], trusted.beyond[k], trusted.nearest[k]
+        ):
+            return "changed"
+        return "steady"
+
+    def alarms(self) -> list[str]:
+        trusted, later, alarms = self.trusted, self.later, []
+        for k, name in enumerate(self.names):
+            status = self.status(k)
+            if status == "vanished":
+                alarms.append(
+                    f"Cluster {name} has vanished: its radius holds {later.inside[k]:,} of the "
+                    f"{trusted.inside[k] * self._growth:,.0f} rows that were expected."
+                )
+            elif status == "changed":
+                alarms.append(
+                    f"Cluster {name} has changed: {later.beyond[k] / later.nearest[k]:.0%} of its rows lie "
+                    f"beyond its radius, where {trusted.beyond[k] / max(trusted.nearest[k], 1):.0%} is usual."
+                )
+        alarms += [f"A new group of {group.rows:,} rows has appeared: {group.description}." for group in self.new]
+        return [*alarms, f"{self.refusal}."] if self.refuses_many else alarms
+
+    @property
+    def refuses_many(self) -> bool:
+        """Whether more than a few rows cannot be transformed, over twice the trusted table's share."""
+        usual = self.later.rows * (1 - self.trusted.transformed / self.trusted.rows)
+        few = max(_FEW_REFUSED, _FEW_REFUSED_SHARE * self.later.rows)
+        return self.later.rows - self.later.transformed > few + 2 * usual
+
+    def frame(self) -> pd.DataFrame:
+        """New groups are numbered -2, -3 and so on, since -1 is noise."""
+        later, expected = self.later, self.trusted.members * self._growth
+        shares = later.beyond / np.where(later.nearest > 0, later.nearest, np.nan)
+        lines = [
+            (name, later.members[k], expected[k], shares[k], self.status(k), "") for k, name in enumerate(self.names)
+        ]
+        lines += [(-2 - i, group.rows, 0.0, 1.0, "new", group.description) for i, group in enumerate(self.new)]
+        columns = ["cluster", "rows", "expected_rows", "beyond_radius", "status", "description"]
+        return pd.DataFrame(lines, columns=columns).set_index("cluster")
+
+
+def _beyond_chance(count: int, rows: int, trusted_count: int, trusted_rows: int) -> bool:
+    """The trusted share is itself an estimate, so the tail is the beta-binomial's."""
+    if count * trusted_rows <= trusted_count * rows:
+        return False
+    return bool(betabinom.sf(count - 1, rows, trusted_count + 1, trusted_rows - trusted_count + 1) < _CHANCE)
+
+
+def new_groups(features: Any, nearest: Ints, lengths: Floats, refit: Refit, trusted: Census) -> list[Ints]:
+    """The far rows in each ball of the largest radius that holds more than chance could make far in all."""
+
+    def is_many(rows: Ints) -> bool:
+        n = len(nearest)
+        return len(rows) >= _LEAST_GROUP * n and _beyond_chance(len(rows), n, trusted.far, trusted.transformed)
+
+    far = np.flatnonzero(lengths > _FAR * refit.radii[nearest])
+    groups: list[Ints] = []
+    while len(groups) < _MOST_GROUPS and is_many(far):
+        units = [refit.metric.length(np.ones(features.shape[1]), k) for k in range(len(refit.radii))]
+        widest = int(np.argmax(refit.radii / units))
+        apart = _from_the_densest_place(features[far], refit.metric, widest, refit.radii[widest])
+        if not is_many(far[apart <= refit.radii[widest]]):
+            break
+        # A group's own fringe belongs to it, and must not be found again as a second group.
+        is_member = apart <= 2 * refit.radii[widest]
+        groups.append(far[is_member])
+        far = far[~is_member]
+    return groups
+
+
+def _from_the_densest_place(rows: Any, metric: Metric, k: int, radius: float) -> Floats:
+    """Each row's distance from the centre of the ball that holds the most of them, as far as a sample shows."""
+    order = np.random.default_rng(0).permutation(rows.shape[0])
+    counted, tried = rows[order[:_ROWS_COUNTED]], rows[order[:_CENTRES_TRIED]]
+    centres = np.asarray(tried.toarray() if sparse.issparse(tried) else tried, dtype=np.float64)
+    # In many dimensions, rows are farther from each other than from their mean. So a ball moves to its rows' mean.
+    is_near = metric.to_points(counted, centres, k) <= np.sqrt(2) * radius
+    means = [mean_of(counted[near]) for near in is_near.T if near.any()]
+    centres = np.vstack([centres, *means])
+    best = (metric.to_points(counted, centres, k) <= radius).sum(axis=0).argmax()
+    return metric.to_points(rows, centres[[best]], k)[:, 0]
