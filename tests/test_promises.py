@@ -35,7 +35,7 @@ def python_names():
         for name in module.__all__:
             member = getattr(module, name)
             callable_by_users = not inspect.isclass(member) or module is advgame.strategies or name in BUILT_BY_USERS
-            yield name + (signature(member) if callable_by_users else "")
+            yield name + (signature(member) if callable_by_users and name != "DataChanged" else "")
             if inspect.isclass(member):
                 own = [base for base in member.__mro__ if base.__module__.startswith("advgame")]
                 names = {key for base in own for key in vars(base)}

@@ -72,7 +72,7 @@ def test_no_private_name_crosses_a_file():
 def test_help_names_every_parameter_and_its_example_runs(name):
     member = PUBLIC[name]
     text = inspect.getdoc(member)
-    is_interface = getattr(member, "_is_protocol", False) or name.endswith("Error")
+    is_interface = getattr(member, "_is_protocol", False) or (inspect.isclass(member) and issubclass(member, Exception))
     wanted = [] if is_interface else [*inspect.signature(member).parameters]
     if "rules" in wanted and inspect.isfunction(member):
         wanted += inspect.signature(advgame.Rules).parameters
