@@ -34,13 +34,14 @@ def python_names():
     for module in (advgame, advgame.strategies):
         for name in module.__all__:
             member = getattr(module, name)
-            callable_by_users = not inspect.isclass(member) or module is advgame.strategies or name in BUILT_BY_USERS
-            yield name + (signature(member) if callable_by_users and name != "DataChanged" else "")
+            is_player = module is advgame.strategies and not issubclass(member, Warning)
+            callable_by_users = not inspect.isclass(member) or is_player or name in BUILT_BY_USERS
+            yield name + (signature(member) if callable_by_users else "")
             if inspect.isclass(member):
                 own = [base for base in member.__mro__ if base.__module__.startswith("advgame")]
                 names = {key for base in own for key in vars(base)}
                 names |= {field.name for field in fields(member)} if is_dataclass(member) else set()
-                settings = inspect.signature(member).parameters if module is advgame.strategies else ()
+                settings = inspect.signature(member).parameters if is_player else ()
                 for key in sorted(key for key in names if not key.startswith(("_", "set_")) and key not in settings):
                     value = getattr(member, key, None)
                     yield f"{name}.{key}" + (signature(value) if inspect.isfunction(value) else "")
