@@ -3,8 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +18,8 @@ from .layout import COMMENT, Layout
 from .numbers import looks_numeric
 from .table import Table, distinct, too_wide
 
-_QUOTED = re.compile(r'"[^"]*"')  # a mark inside a quoted name separates nothing
+_SEPARATORS = ",;\t|"
+_LOOKED_AT = 2000  # characters of each line, since the detector is slow on long ones
 
 
 def read_table(path: Path, choices: Choices) -> Table:
@@ -34,6 +33,8 @@ def read_table(path: Path, choices: Choices) -> Table:
         is_workbook, typed = kind in ("xlsx", "xlsm"), {"parquet": _parquet, "pq": _parquet, "npy": _npy, "arff": _arff}
         if choices.sheet is not None and not is_workbook:
             raise InputError("only a workbook has sheets; leave out the sheet")
+        if choices.sep is not None and (is_workbook or kind in typed):
+            raise InputError(f"a .{kind} file has no separator; leave out sep")
         if choices.header is not None and kind in typed:
             raise InputError(f"a .{kind} file names its own columns; leave out the header")
         if not content:
@@ -101,23 +102,18 @@ def _arff(content: bytes) -> Table:
 def _text(content: bytes, choices: Choices) -> Table:
     limits.require(content.count(b"\n"), limits.ROWS + SAMPLE_LINES, "rows", "use a sample")
     text = decode(content).lstrip("\ufeff")
-    if "\0" in text[:65536]:
-        raise InputError("it holds NUL bytes, so it is not text; a .gz, .parquet, .npy or .xlsx file needs that ending")
+    if "\0" in text:
+        row = len(text[: text.index("\0") + 1].splitlines())
+        raise InputError(
+            f"row {row} holds a NUL character; remove it, or if this is not text, give the file its proper ending, "
+            "such as .gz, .parquet, .npy or .xlsx"
+        )
     top = text[: 2**20].splitlines()[: SAMPLE_LINES + 1]
     top = top[:-1] if len(text) > 2**20 and len(top) > 1 else top
     lines = [line for line in top if line.strip() and not COMMENT.match(line)]
     if not lines:
         raise InputError("it holds no rows of data")
-    if hint := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # Excel's own way to say it
-        separator = hint[1]
-    else:
-        # Commas and spaces also stand inside numbers and names, so they count only where no other mark
-        # runs through the table.
-        sample = [_QUOTED.sub(_without_marks, line[:2000]) for line in lines]
-        marks = [mark for mark in "\t;|" if sum(mark in line for line in sample) >= 0.7 * len(sample)]
-        if not marks and any("," in line for line in sample):
-            marks = [","]
-        separator = max(marks, key=partial(_regularity, sample)) if marks else _spaced(sample)
+    separator = choices.sep or _separator(lines)
     spaced = separator == " "
     rows = csv.reader((line.strip() if spaced else line for line in top), delimiter=separator, skipinitialspace=True)
     width = max(map(len, rows))
@@ -134,29 +130,31 @@ def _text(content: bytes, choices: Choices) -> Table:
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-    except pd.errors.ParserError as error:
-        if ragged := re.search(r"line (\d+), saw (\d+)", str(error)):
-            raise too_wide(int(ragged[1]), separator) from None
-        if quote := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-            raise InputError(f"row {int(quote[1]) + 1}: a quotation mark is never closed; close or remove it") from None
+    except pd.errors.ParserError:
+        _find_the_bad_row(text, separator, width + 1)
         raise
     return Layout(grid.fillna(""), separator, choices).table()
 
 
-def _without_marks(cell: re.Match[str]) -> str:
-    return "0" if looks_numeric(cell[0][1:-1]) else "x"
+def _separator(lines: list[str]) -> str:
+    from clevercsv import Detector
+
+    if hint := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # Excel's own way to say it
+        return hint[1]
+    sample = "\n".join(re.sub(" +", " ", line[:_LOOKED_AT].strip(" ")) for line in lines)
+    # Spaces separate columns only where they separate numbers. Elsewhere they stand inside names.
+    spaced_numbers = sum(" " in line and any(map(looks_numeric, line.split(" "))) for line in sample.split("\n"))
+    dialect = Detector().detect(sample, delimiters=[*_SEPARATORS, *" " * (2 * spaced_numbers >= len(lines))])
+    return (dialect and dialect.delimiter) or ","
 
 
-def _regularity(lines: list[str], mark: str) -> tuple[int, int]:
-    """How many lines have this mark's commonest number, and that number."""
-    number, times = Counter(line.count(mark) for line in lines).most_common(1)[0]
-    return times, number
-
-
-def _spaced(lines: list[str]) -> str:
-    """Spaces separate columns only if they separate numbers; otherwise this is one column of names."""
-    rows = [line.split() for line in lines[1:] or lines]
-    widths = Counter(map(len, rows))
-    width, rows_with_it = widths.most_common(1)[0]
-    numbers = sum(any(looks_numeric(cell) for cell in row) for row in rows)
-    return " " if width > 1 and min(rows_with_it, numbers) >= 0.8 * len(rows) else ","
+def _find_the_bad_row(text: str, separator: str, width: int) -> None:
+    """Raise the error that names it. pandas gives its number only in the words of its own."""
+    lines = (line.strip(" ") for line in io.StringIO(text, newline=None))
+    row = 0
+    try:
+        for row, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1):
+            if len(cells) > width:
+                raise too_wide(row, separator)
+    except csv.Error:
+        raise InputError(f"row {row + 1}: a quotation mark is never closed; close or remove it") from None
