@@ -56,7 +56,7 @@ def run(
 
 
 @app.command("break")
-@with_flags(flags.ROWS, flags.RULES, flags.TOURNAMENT, flags.OUTPUT, flags.CODE, keep=flags.Keep)
+@with_flags(flags.ROWS, flags.COUNTS, flags.RULES, flags.TOURNAMENT, flags.OUTPUT, flags.CODE, keep=flags.Keep)
 def break_(
     data: flags.Data,
     label: flags.Label = None,
@@ -133,7 +133,7 @@ def explain(
 
 
 @app.command()
-@with_flags(flags.ROWS, flags.THREAT, flags.OUTPUT)
+@with_flags(flags.ROWS, flags.COUNTS, flags.THREAT, flags.OUTPUT)
 def margins(
     data: flags.Data,
     count: flags.Count = None,

@@ -20,10 +20,13 @@ Item = Annotated[str | None, _text("COLUMN", "The column that names items, or A,
 Clusters = Annotated[int | None, _text("K", "The number of true clusters.")]
 Columns = Annotated[str | None, _text("A,B", "The features. [default: every measurement]")]
 Decimal = Annotated[str | None, _text("MARK", "The decimal mark, . or , where the file leaves it open.")]
+Sep = Annotated[str | None, _text("MARK", "The separator, such as ; or tab or space. [default: found]")]
 Sheet = Annotated[str | None, _text("NAME", "The workbook's sheet. [default: the one with the named columns]")]
 Header = Annotated[int | None, _text("ROW", "The header's row number, or 0 if there is none. [default: found]")]
 Where = Annotated[list[str] | None, _text("COLUMN=VALUE", "Use only these rows; != leaves them out. Repeatable.")]
 Exclude = Annotated[list[str] | None, _text("ITEM", "Leave out the rows of this item or label. Repeatable.")]
+Include = Annotated[list[str] | None, _text("ITEM", "Count this item, though it looks like a total. Repeatable.")]
+AddUp = Annotated[bool, Option("--add-up", help="Add up all rows of one name, whatever else tells them apart.")]
 DropRows = Annotated[str | None, _text("ROWS", "Leave out these rows, as in 8,9 or 20-25.")]
 KeepRows = Annotated[str | None, _text("ROWS", "Use these rows, though they look like totals, units or notes.")]
 ExactLabels = Annotated[
@@ -73,7 +76,8 @@ Effort = Annotated[int, _text("FITS", "The most fits in one search.")]
 Seconds = Annotated[float | None, Option(help="End the work after this long, with the best so far.")]
 
 ROWS: dict[str, Any] = {"decimal": Decimal, "sheet": Sheet, "header": Header, "where": Where, "exclude": Exclude}
-ROWS |= {"drop_rows": DropRows, "keep_rows": KeepRows, "exact_labels": ExactLabels}
+ROWS |= {"drop_rows": DropRows, "keep_rows": KeepRows, "exact_labels": ExactLabels, "sep": Sep}
+COUNTS: dict[str, Any] = {"include": Include, "add_up": AddUp}
 THREAT: dict[str, Any] = {"threat": Threat, "ties": Ties}
 RULES = THREAT | {"tolerance": Tolerance, "list_size": ListSize, "box": Box, "radius": Radius, "survival": Survival}
 RULES |= {"values": Values, "bounds": Bounds, "frozen": Frozen}

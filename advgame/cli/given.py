@@ -10,7 +10,7 @@ from . import flags
 if TYPE_CHECKING:
     from ..players.registry import Registry
 
-_TABLE = ("label", "count", "item", "clusters", "columns", *flags.ROWS)
+_TABLE = ("label", "count", "item", "clusters", "columns", *flags.ROWS, *flags.COUNTS)
 _PIPELINE = "sklearn.pipeline:Pipeline"
 
 

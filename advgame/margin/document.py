@@ -11,6 +11,7 @@ from ..support.documents import FORMAT
 from ..support.words import count, isolated, listing, percent, shortened
 
 NEWCOMER = "a new candidate"
+_MOST_NAMED = 10  # contests in the headline; the table has them all
 VOTES_ARE = {"replace": "moved", "add": "added", "remove": "removed"}
 _DOING = {"replace": "Moving", "add": "Adding", "remove": "Removing"}
 _TIE_RULES = {
@@ -53,10 +54,13 @@ def in_votes(shuffle: Shuffle, names: Sequence[str] | None) -> Shuffle:
     return Shuffle(shuffle.leaves, tuple(map(named, shuffle.enters)), transfers, shuffle.on_tie)
 
 
-def closest_in_words(witness: Witness, shuffle: Shuffle, contest: str | None) -> tuple[str, str]:
-    """The answer, and the move."""
+def closest_in_words(witness: Witness, shuffle: Shuffle, contest: str | None = None, *tied: str) -> tuple[str, str]:
+    """The answer, and the move. The witness is of `contest`, and the `tied` contests are just as close."""
     shuffle = in_votes(shuffle, witness.board.names)
     opening = "" if contest is None else f"The closest contest is {isolated(contest)}. "
+    if contest is not None and tied:
+        all_tied = listing([contest, *tied], _MOST_NAMED)
+        opening = f"{len(tied) + 1:,} contests tie for closest: {all_tied}. Take {isolated(contest)}. "
     if not witness.budget:
         return f"{opening}It is a dead heat between {listing([*shuffle.leaves, *shuffle.enters])}.", ""
     votes = f"{count(witness.budget, 'vote')}, {percent(witness.budget, witness.board.total)} of them,"

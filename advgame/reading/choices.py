@@ -36,20 +36,31 @@ class RowNumbers:
             found |= (numbers >= first) & (numbers <= last)
         return found
 
+    def plus(self, numbers: Iterable[int]) -> str:
+        """These rows and some more, as a flag takes them. A flag that is given twice keeps only its last value."""
+        rows = np.unique(list(numbers))
+        runs = [(run[0], run[-1]) for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)]
+        spans = sorted([*self.spans, *runs])
+        return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
+
 
 @dataclass(frozen=True)
 class Choices:
     """`named` holds the columns that the user named, which show where the sheet and the header are."""
 
     named: tuple[str, ...] = ()
+    sep: str | None = None
     sheet: str | None = None
     header: int | None = None
     decimal: str | None = None
     where: tuple[Condition, ...] = ()
     exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
     drop_rows: RowNumbers = field(default_factory=RowNumbers)
     keep_rows: RowNumbers = field(default_factory=RowNumbers)
     exact_labels: bool = False
+    add_up: bool = False
+    has_counts: bool = False  # a column of counts was named
 
 
 def conditions(given: str | Iterable[str] | Mapping[str, Any] | None) -> tuple[Condition, ...]:
@@ -66,8 +77,10 @@ def conditions(given: str | Iterable[str] | Mapping[str, Any] | None) -> tuple[C
     return tuple(found)
 
 
-def spans_of(numbers: Iterable[int]) -> str:
-    """Row numbers as a flag takes them."""
-    rows = np.unique(list(numbers))
-    runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-    return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+def separator(given: str | None) -> str | None:
+    """One character, or its name, since a tab is hard to type."""
+    names = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+    mark = given and names.get(given.lower(), given)
+    if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
+        raise InputError(f"sep must be one character, such as ; or |, or the word tab or space, not {quoted(given)}")
+    return mark

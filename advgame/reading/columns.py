@@ -1,6 +1,6 @@
 """What each column of a table is for. Whatever is chosen or left out is said in a note."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -12,13 +12,13 @@ from ..support.errors import InputError, quoted, unknown
 from ..support.words import count, plain
 from .choices import Choices
 from .identifiers import CALENDAR, IDENTIFIER, exclusion_reason
-from .items import Items, read_items
-from .names import matching, name_codes, require_present
+from .items import Decide, Items, read_items
+from .names import matching, require_present
 from .numbers import Numbers, as_text
 from .points import Points, read_points
-from .rows import Rows
-from .subtotals import among_contests
+from .rows import KeptRows
 from .table import Table, loose
+from .vocabulary import NEVER_CONTESTANTS
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Reader:
         self.frame, self.choices, self.notes = table.frame, choices, list(table.notes)
         self.table = _part(table, self._chosen_rows())
         self.frame = self.table.frame
-        self.numbers = Numbers(self.frame, self.table.stored, table.separator, choices.decimal)
+        self.numbers = Numbers(self.table, choices)
         self.aside = [self.column(condition.column) for condition in choices.where]  # columns with another job
 
     def column(self, name: str) -> str:
@@ -91,7 +91,7 @@ class Reader:
         )
 
     def read(
-        self, columns: Sequence[str] | None, label: str | None, tally: str | None, item: str | None
+        self, columns: Sequence[str] | None, label: str | None, tally: str | None, item: str | None, decide: Decide
     ) -> Items | Points:
         label, tally = (name and self.column(name) for name in (label, tally))
         item = item and self._item_named(item)
@@ -100,43 +100,28 @@ class Reader:
                 raise InputError(
                     "with an item column the rows are counted, so label and columns have no use; drop them"
                 )
-            return self._items(item, tally)
+            return self._items(item, tally, [], decide)[0]
         if columns:
             chosen = list(dict.fromkeys(self.column(name) for name in columns))
             words = [name for name in chosen if not self.numbers.is_numeric(name)]
             if len(chosen) == 1 and words and label in (None, words[0]):
-                return self._items(words[0], tally)
+                return self._items(words[0], tally, [], decide)[0]
             for name in {label, tally}.intersection(chosen):
                 raise InputError(f"column {name!r} cannot be a feature and the label or count too; drop one")
             return self.points(chosen, label, tally)
         roles = self.roles([name for name in self.frame if name not in (label, tally, *self.aside)])
         if not roles.features or (tally and not label):
-            return self._items(label or self._item_column(roles, tally), tally)
+            return self._items(label or self._item_column(roles, tally), tally, [], decide)[0]
         self.notes.append(left_out(roles.excluded | dict.fromkeys(roles.words, "text")))
         if not label and roles.words and len(roles.features) == 1 and as_text(self.frame[roles.words[0]]).is_unique:
             self.notes.append(f"if the rows are items and {roles.features[0]!r} counts them, give --count")
         return self.points(roles.features, label, tally)
 
-    def contests(
-        self, by: Sequence[str], tally: str | None, item: str | None
-    ) -> Iterator[tuple[str, Items, list[str]]]:
-        """Each contest's name, items and notes."""
+    def contests(self, by: Sequence[str], tally: str | None, item: str | None, decide: Decide) -> list[Items]:
         keys, tally = [self.column(name) for name in by], tally and self.column(tally)
         rest = [name for name in self.frame if name not in (tally, *keys, *self.aside)]
         item = self._item_named(item, keys) if item else self._item_column(self.roles(rest), tally)
-        rows, values = self._counted(tally, item)
-        if item:
-            rows.drop((as_text(self.frame[item]) == "").to_numpy(dtype=bool), "with no item name")
-        named = [name_codes(self.frame[key], self.choices.exact_labels, self.notes) for key in keys]
-        contest = pd.MultiIndex.from_arrays([codes for codes, _ in named]).factorize()[0]
-        if tally and item:
-            items = name_codes(self.frame[item], self.choices.exact_labels, [])[0]
-            rows.settle(among_contests(values[rows.kept], items[rows.kept], contest[rows.kept]), None)
-        positions = np.flatnonzero(rows.kept)
-        for own in pd.Series(positions).groupby(contest[positions], sort=False).indices.values():
-            part = Rows(_part(self.table, positions[own]), self.choices, [], routine=[])
-            name = ", ".join(spellings[codes[positions[own[0]]]] for codes, spellings in named)
-            yield name, read_items(part, item, tally, values[positions[own]]), part.notes
+        return self._items(item, tally, keys, decide)
 
     def _item_column(self, roles: Roles, tally: str | None) -> str | None:
         words, numeric = roles.words, [name for name in self.frame if name in (*roles.features, *roles.excluded)]
@@ -160,42 +145,40 @@ class Reader:
             raise InputError(f"any of {quoted(', '.join(words))} could name the items; give --item COLUMN")
         return words[0]
 
-    def _counted(self, tally: str | None, names: str | None) -> tuple[Rows, Floats]:
-        """The rows that have a count, and the counts. What is to be excluded must stand in the column `names`."""
-        if self.choices.exclude and names is None:
+    def _rows(self, names: str | None) -> KeptRows:
+        """The rows that are not excluded. What is to be excluded or included must stand in the column `names`."""
+        rows, given = KeptRows(self.table, self.choices, self.notes), [*self.choices.exclude, *self.choices.include]
+        if given and names is None:
             raise InputError("exclude names an item or a label, and no column holds those; use --where or --drop-rows")
-        if self.choices.exclude:
-            require_present(
-                f"value of {names!r}", as_text(self.frame[names]), self.choices.exclude, self.choices.exact_labels
-            )
-        rows = Rows(self.table, self.choices, self.notes)
-        values = self._count_values(tally, names) if tally else np.ones(len(self.frame))
-        rows.drop(np.isnan(values), "with no count")
-        return rows, values
+        if given:
+            require_present(f"value of {names!r}", as_text(self.frame[names]), given, self.choices.exact_labels)
+            rows.exclude(as_text(self.frame[names]))
+        return rows
 
-    def _count_values(self, tally: str, names: str | None) -> Floats:
-        if not self.choices.exclude:
-            return self.numbers.read(tally, whole=True)
-        # An excluded row, such as a turnout in per cent, need not hold a count.
-        excluded = matching(as_text(self.frame[names]), self.choices.exclude, self.choices.exact_labels)
-        rest = _part(self.table, ~excluded)
-        values = pd.to_numeric(self.frame[tally], errors="coerce").to_numpy(dtype=np.float64, na_value=0.0, copy=True)
-        values[~excluded] = Numbers(rest.frame, rest.stored, rest.separator, self.choices.decimal).read(
-            tally, whole=True
-        )
+    def _counts(self, rows: KeptRows, tally: str | None) -> Floats:
+        """NaN where a cell is empty. A row that was left out, such as a turnout in per cent, need hold no count."""
+        if tally is None:
+            return np.ones(len(self.frame))
+        values = np.zeros(len(self.frame))
+        values[rows.kept] = Numbers(_part(self.table, rows.kept), self.choices).read(tally, whole=True)
+        digits = as_text(self.frame[tally][~rows.kept]).str.replace(r"\.0$|[.,'\s]", "", regex=True)
+        values[~rows.kept] = digits.where(digits.str.fullmatch("[0-9]+"), "0").astype(float)
         return values
 
-    def _items(self, item: str | None, tally: str | None) -> Items:
-        rows, values = self._counted(tally, item)
-        return read_items(rows, item, tally, values)
+    def _items(self, item: str | None, tally: str | None, by: list[str], decide: Decide) -> list[Items]:
+        rows = self._rows(item)
+        if item:
+            cells = as_text(self.frame[item])
+            never = NEVER_CONTESTANTS.inside(cells) & ~rows.vouched(cells)
+            rows.drop_guessed(never, f"with no contestant, such as {quoted(cells.iloc[never.argmax()])}")
+        return read_items(rows, item, tally, self._counts(rows, tally), by, decide)
 
     def points(self, features: list[str], label: str | None, tally: str | None, with_gaps: bool = False) -> Points:
         others = [name for name in self.frame if name not in features] if self.choices.exclude else []
         words = [name for name in others if not self.is_numeric(name)]
-        names = label or next(iter(words), None)
-        rows, values = self._counted(tally, names)
-        if self.choices.exclude:
-            rows.exclude(as_text(self.frame[names]))
+        rows = self._rows(label or next(iter(words), None))
+        values = self._counts(rows, tally)
+        rows.drop(np.isnan(values), "with no count")
         columns = {name: self.numbers.read(name) for name in features}
         return read_points(rows, columns, label, values, with_gaps)
 

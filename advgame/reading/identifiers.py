@@ -11,6 +11,12 @@ IDENTIFIER = re.compile(
     re.IGNORECASE,
 )
 CALENDAR = re.compile(r"year|yr|month|day|date|timestamp", re.IGNORECASE)
+_DATE_WORD = re.compile(
+    r"(?<!\bto )\b(dates?|datetime|timestamp|datum|fecha|dob|birthday|birthdate|created|updated)\b"
+    r"|ed (at|on)$|datum$",
+    re.IGNORECASE,
+)
+_SERIALS = 10_000, 80_000  # a spreadsheet's numbers for the days from 1927 to 2119
 _LOOKED_AT = 5000  # rows
 _MOSTLY_DISTINCT = 0.9  # a register repeats a few of its identifiers
 
@@ -21,6 +27,9 @@ def exclusion_reason(frame: pd.DataFrame, name: str, rivals: int, has_header: bo
         return "an identifier"
     top = frame[name].iloc[:_LOOKED_AT]
     values = pd.to_numeric(top, errors="coerce").dropna().to_numpy(dtype=np.float64)
+    words = re.sub(r"[_.-]|(?<=[a-z])(?=[A-Z])", " ", name)
+    if len(values) and _DATE_WORD.search(words) and _SERIALS[0] <= np.median(values) <= _SERIALS[1]:
+        return "a date"
     if len(values) < 0.9 * len(top) or (values != np.floor(values)).any():
         return None
     if CALENDAR.fullmatch(name):

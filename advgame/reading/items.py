@@ -1,135 +1,152 @@
-"""A table's rows as items with counts."""
+"""A table's rows as items with counts, in one contest or in many."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..support.arrays import Bools, Floats, Ints, as_counts
-from ..support.words import count, listing, pasteable, quote
+from ..support.errors import InputError
+from ..support.words import count, joined, listing, quote
+from .count_rows import CountRows, Doubt, Names, combined, last_rows
+from .layout import reads_as_a_title
+from .mixtures import pooled_contests, repeated_rows
 from .names import name_codes
-from .numbers import as_text, looks_numeric
-from .rows import Rows
-from .subtotals import within_groups
+from .numbers import as_text
+from .rows import KeptRows
 from .table import row_list
-from .totals import among_counts
+from .totals import Totals
+from .vocabulary import TRAITS
 
-TOTALS = ("total", "totals", "sum", "grand total", "total votes", "all")  # sure even above two rows
-_OWN_ITEMS = 0.7  # of a contest's items stand in no other; the rest are write-ins, blanks and the like
-_FEW_REPEATED = 1 / 3  # of the items; with more, the file has a row for each item and place
-_LOOKED_AT = 100_000  # rows, for contests and repeats
+# From one contest's counts to its winners and its closest margin. A doubt matters only if it changes those.
+Decide = Callable[[Floats], tuple[Bools, Any]]
+
+_MOST_PLACES = 6  # columns that may group the rows; the work grows with their square
+_MEASURED = r"^[0-9]*[.,][0-9]+\s*%?$|%$"  # a share or a rate, which names no place
 
 
 @dataclass
 class Items:
     counts: Ints
-    names: list[str] | None
+    names: list[str]
+    contest: str = ""
 
 
-def read_items(rows: Rows, item: str | None, tally: str | None, values: Floats) -> Items:
-    """`values` holds each row's count. Without an `item` column, each row is one."""
-    frame, notes = rows.table.frame, rows.notes
+def read_items(
+    rows: KeptRows, item: str | None, tally: str | None, values: Floats, by: list[str], decide: Decide
+) -> list[Items]:
+    """The items of each contest that the columns `by` name. `values` holds each row's count, or NaN.
+
+    Without an `item` column each row is an item, and without a `tally` each row counts once.
+    """
+    frame, exact = rows.table.frame, rows.choices.exact_labels
+    if item:
+        names = Names(item, *name_codes(frame[item], exact, rows.notes))
+        rows.drop((as_text(frame[item]) == "").to_numpy(dtype=bool), "with no item name")
+    else:
+        names = Names("", np.arange(len(frame)), [f"row {row}" for row in frame.index])
+    keys = [Names(key, *name_codes(frame[key], exact, rows.notes)) for key in by]
+    contests = combined(np.zeros(len(frame), np.int64), *(key.codes for key in keys))
+    vouched = rows.vouched(as_text(frame[item]) if item else None)
+    _settle_empty_counts(rows, np.isnan(values), names, contests, vouched)
+
+    others = [Names(name, *name_codes(frame[name], exact, [])) for name in frame if name not in (item, tally)]
+    others = [column for column in others if len(column.spellings) > 1]
+    places = _places(others, len(frame), by)
+    counts = np.nan_to_num(values)
+    totals = Totals(rows, counts, names, places if tally else [], vouched)
+    if tally:
+        totals.leave_out()
+    read = CountRows(counts, names.codes, contests, rows.kept)
+    doubts = list(totals.doubts(by_sums=bool(tally)))
+    if item and not rows.choices.add_up:
+        doubts += pooled_contests(read, places, by)
+        doubts += repeated_rows(read, rows, names, others, vouched) if tally else ()
+    _settle(doubts, read, decide, rows.notes)
+
+    _note_the_method(rows, read, item, tally, [place for place in places if place.heading not in by])
+    ends = last_rows(contests)
+    return [
+        Items(
+            as_counts("counts", own),
+            [names.spellings[code] for code in items.tolist()],
+            ", ".join(key.spellings[key.codes[ends[contest]]] for key in keys),
+        )
+        for contest, items, own in read.tallies()
+    ]
+
+
+def _places(columns: list[Names], rows: int, by: list[str]) -> list[Names]:
+    """The columns that may put rows into groups, such as precincts, counties and offices."""
+
+    def is_place(column: Names) -> bool:
+        is_measured = pd.Series(column.spellings[:100], dtype="string").str.contains(_MEASURED).mean() > 0.8
+        return len(column.spellings) < rows and not is_measured and not TRAITS.equal([column.heading])[0]
+
+    places = [column for column in columns if column.heading in by or is_place(column)]
+    return [place for i, place in enumerate(places) if i < _MOST_PLACES or place.heading in by]
+
+
+def _settle_empty_counts(rows: KeptRows, empty: Bools, names: Names, contests: Ints, vouched: Bools) -> None:
+    """An empty count is 0 if its item has counts in the same contest. Any other could be the winner's."""
+    if not (empty & rows.kept).any():
+        return
+    items = combined(contests, names.codes)
+    unknown = rows.kept & ~vouched & (np.bincount(items, ~empty)[items] == 0)
+    titles = np.zeros_like(unknown)
+    for i in np.flatnonzero(unknown).tolist():
+        titles[i] = reads_as_a_title(rows.table, i)
+        if not titles[i]:
+            unknown &= ~titles
+            numbers, choices = rows.index[unknown], rows.choices
+            raise InputError(
+                f"{row_list(numbers)}: {listing([quote(names.spellings[code]) for code in names.codes[unknown]])} has "
+                f"no count; fill it in; to leave it out, give --drop-rows {choices.drop_rows.plus(numbers)}; "
+                f"to count it as 0, give --keep-rows {choices.keep_rows.plus(numbers)}"
+            )
+    rows.drop_guessed(titles, "with a title or a footnote")
+    if len(zeros := rows.index[empty & rows.kept]):
+        rows.notes.append(f"took {count(len(zeros), 'empty count')} as 0 ({row_list(zeros)})")
+
+
+def _settle(doubts: list[Doubt], read: CountRows, decide: Decide, notes: list[str]) -> None:
+    """Work out the answer both ways, for each doubt and for all together. Refuse the file if it differs."""
+    if not doubts:
+        return
+    answer, all_reread = _answer(read, decide), read
+    for doubt in doubts:
+        if _answer(doubt.reread(read), decide) != answer:
+            raise InputError(f"{doubt.what}, and that changes the answer; {doubt.cure}")
+        all_reread = doubt.reread(all_reread)
+    if len(doubts) > 1 and _answer(all_reread, decide) != answer:
+        each = ". ".join(f"{doubt.what}; {doubt.cure}" for doubt in doubts)
+        raise InputError(f"these doubts together change the answer: {each}")
+    notes += [f"{doubt.what}; it is counted, and the winners and the closest margin are the same" for doubt in doubts]
+
+
+def _answer(read: CountRows, decide: Decide) -> tuple[set[tuple[int, int]], Any]:
+    winners, margins = set(), []
+    for contest, items, counts in read.tallies():
+        if counts.any():
+            listed, margin = decide(counts[counts > 0])
+            winners |= {(contest, item) for item in items[counts > 0][listed].tolist()}
+            margins.append(margin)
+    return winners, min(margins, default=None)
+
+
+def _note_the_method(rows: KeptRows, read: CountRows, item: str | None, tally: str | None, places: list[Names]) -> None:
     if item is None:
-        rows.settle(among_counts(values[rows.kept], np.arange(rows.kept.sum()), rows.apart()), None)
-        rows.routine.append(f"each row is an item, counted by {tally!r}")
-        return Items(as_counts("counts", values[rows.kept]), [f"row {row}" for row in frame.index[rows.kept]])
-    cells = as_text(frame[item])
-    rows.drop((cells == "").to_numpy(dtype=bool), "with no item name")
-    if tally:
-        named_total = cells.str.lower().str.rstrip(":").isin(TOTALS).to_numpy(dtype=bool) & rows.kept
-        is_total = named_total & (values == values[rows.kept & ~named_total].sum())
-        rows.drop_guessed(is_total, "with the total of the others")
-        items = name_codes(cells, rows.choices.exact_labels, [])[0]
-        if not _settle_subtotals(rows, item, tally, values, items, named_total):
-            rows.settle(among_counts(values[rows.kept], pd.factorize(items[rows.kept])[0], rows.apart()), cells)
-    rows.exclude(cells)
-    if tally:
-        for row in frame.index[named_total & ~is_total & rows.kept][:1]:
-            notes.append(
-                f"warning: row {row} is named like a total but is not the others' sum, so it is an item; "
-                f"if it is none, give --exclude {pasteable(cells[row])}"
-            )
-    codes, names = name_codes(frame[item][rows.kept], rows.choices.exact_labels, notes)
-    counts = np.bincount(codes, as_counts("counts", values[rows.kept])).astype(np.int64)
+        rows.notes.append(f"each row is an item, counted by {tally!r}")
+        return
+    if read.contests.any():
+        return
+    items, used = len(pd.unique(read.items[read.kept])), int(read.kept.sum())
     how = f"added up {tally!r}" if tally else "counted the rows"
-    rows.routine.append(f"{how} for each {item!r}: {count(len(names), 'item')} from {count(len(codes), 'row')}")
-    sample = frame[rows.kept].iloc[:_LOOKED_AT]
-    _note_mixtures(rows, sample, codes[:_LOOKED_AT], names, item, tally)
-    return Items(counts, names)
-
-
-def _settle_subtotals(rows: Rows, item: str, tally: str, values: Floats, items: Ints, named_total: Bools) -> bool:
-    """Leave out totals, the innermost first, or warn of them. Were there any?"""
-    frame, found = rows.table.frame, False
-    if len(np.unique(items[rows.kept])) == rows.kept.sum() and not named_total.any():
-        return False  # each item has one row, so there are no groups
-    others = [name for name in frame if name not in (item, tally)]
-    columns = [name_codes(frame[name], False, [])[0] for name in others if frame[name].nunique() > 1]
-    while True:
-        kept = rows.kept.copy()
-        suspect = within_groups(values[kept], items[kept], [codes[kept] for codes in columns], named_total[kept])
-        if suspect is None:
-            return found
-        rows.settle([suspect], as_text(frame[item]))
-        found = True
-        if np.array_equal(kept, rows.kept):
-            return True
-
-
-def _note_mixtures(
-    rows: Rows, frame: pd.DataFrame, items: Ints, names: list[str], item: str, tally: str | None
-) -> None:
-    """What may have been put together wrongly: separate contests, and rows that repeat by accident."""
-    notes, summed_over = rows.notes, []
-    number = len(np.unique(items))
-    for name in frame.columns.difference([item, tally or item], sort=False):
-        codes, values = pd.factorize(as_text(frame[name]))
-        if not 1 < len(values) < len(frame) or frame[name].dtype.kind == "f":
-            if tally and len(values) > 1 and number < len(frame):
-                summed_over.append(name)
-            continue
-        pairs = np.unique(codes * len(frame) + items)
-        homes = np.bincount(pairs % len(frame))
-        own_items = np.bincount(pairs[homes[pairs % len(frame)] == 1] // len(frame), minlength=len(values))
-        if (
-            np.count_nonzero(homes == 1) >= _OWN_ITEMS * number
-            and np.count_nonzero((own_items > 1) & (values != "")) > 1
-        ):
-            notes.append(
-                f"warning: the column {name!r} splits the items into {listing([quote(value) for value in values])}, "
-                "which are "
-                f"ranked together; if they are separate contests, give --where {pasteable(f'{name}={values[0]}')}, "
-                f"or use `advgame margins --by {pasteable(name)}`"
-            )
-        elif tally and homes.max() > 1:
-            summed_over.append(name)
-    repeated = np.flatnonzero(np.bincount(items) > 1)
-    if summed_over and len(repeated) <= _FEW_REPEATED * number:
-        notes.append(_namesakes(frame, items, [names[i] for i in repeated], item, summed_over))
-    elif summed_over:
-        rows.routine.append(
-            f"an item's rows were added up over every {listing([quote(name) for name in summed_over])}; "
+    rows.notes.append(f"{how} for each {item!r}: {count(items, 'item')} from {count(used, 'row')}")
+    if tally and places:
+        rows.notes.append(
+            f"every {joined([quote(place.heading) for place in places])} is taken together; "
             "for one contest of several, give --where COLUMN=VALUE"
         )
-    if tally:
-        keys = frame.drop(columns=tally).assign(**{item: items})
-        if (repeats := keys.duplicated().to_numpy()).any():
-            notes.append(
-                f"warning: nothing tells {row_list(frame.index[repeats])} from an earlier row of the same item, "
-                "and the counts "
-                "were added up; if that is an accident, give --drop-rows ROWS"
-            )
-
-
-def _namesakes(frame: pd.DataFrame, items: Ints, names: list[str], item: str, others: list[str]) -> str:
-    """Where nearly every item has one row, two rows of one name may be two things."""
-
-    def merit(name: str) -> tuple[bool, int]:
-        cells = as_text(frame[name])
-        return not looks_numeric(cells.iloc[0]), len(set(zip(items.tolist(), cells)))
-
-    both = pasteable(f"{item},{max(others, key=merit)}")
-    return (
-        f"warning: the rows of {listing([quote(name) for name in names])} were added up, though nearly every other "
-        f"item has one row; if they are different things, give --item {both}"
-    )

@@ -9,13 +9,22 @@ from ..support.arrays import Bools
 from ..support.errors import InputError, quoted
 from .choices import Choices
 from .header import FAILED_NUMBER, SAMPLE_LINES, Survey
-from .numbers import MISSING, looks_numeric
+from .numbers import MISSING, as_text, looks_numeric
 from .table import Table, distinct, loose, row_list, too_wide
 
 COMMENT = re.compile(r"#(\s|#|$)")
 _MOSTLY_NUMBER = re.compile(r"[0-9][.,]?[0-9]")  # a unit has one digit at most, as in m2
+# What no item's name looks like: a mark in front, a colon, a year, a word for a source, or a whole sentence.
+_REMARK = re.compile(r"^[*†(\[©#]|:|\b(19|20)[0-9]{2}\b|^(notes?|sources?|quelle|fuente|end)\b|(\S+\s+){4}\S", re.I)
 _MOST_FOOTNOTES = 20
 _MOST_REPEATS = 1000  # of the header; comparing each takes a millisecond
+
+
+def reads_as_a_title(table: Table, i: int) -> bool:
+    """Whether the row at position `i` has one cell, which is a remark or heads a section after an empty row."""
+    cells = [cell for cell in as_text(table.frame.iloc[i]) if cell]
+    heads_a_section = table.frame.index[i] - 1 in table.empty_rows and 2 * len(table.empty_rows) < len(table.frame)
+    return len(cells) == 1 and (heads_a_section or bool(re.search(r"^[*†#]|:$|^\w+: ", cells[0])))
 
 
 class Layout:
@@ -106,7 +115,11 @@ class Layout:
             return body
         last_wide = np.flatnonzero(body & (self.widths > 1)).max(initial=0)
         for i in np.flatnonzero(body)[-_MOST_FOOTNOTES:]:
-            if i > last_wide and not kept[i] and not any(map(looks_numeric, self.grid.iloc[i])):
+            if i <= last_wide or kept[i] or any(map(looks_numeric, self.grid.iloc[i])):
+                continue
+            # Among counts, a bare name right below the table is an item whose count is missing.
+            is_set_off = not self.widths[last_wide:i].all() and 2 * np.count_nonzero(self.widths) > len(body) + 1
+            if not self.choices.has_counts or is_set_off or _REMARK.search("".join(self.grid.iloc[i])):
                 body[i] = False
                 self.notes.append(f"left out row {i + 1}, which reads as a footnote; --keep-rows {i + 1} keeps it")
         return body

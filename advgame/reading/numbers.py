@@ -7,6 +7,9 @@ import pandas as pd
 
 from ..support.arrays import COUNTS_CURE, Bools, Floats
 from ..support.errors import InputError, quoted
+from ..support.words import listing, pasteable
+from .choices import Choices
+from .table import Table, row_list
 
 MISSING = (
     "", "na", "n/a", "nan", "null", "none", "nil", "missing", "?", "-", "--", "–", "—", ".", "#n/a", "<na>", "\\n",
@@ -20,6 +23,8 @@ _WRITTEN = {
 }
 _TYPESET = str.maketrans("−０１２３４５６７８９．，－", "-0123456789.,-")
 
+_MOST_IN_A_FLAG = 30  # rows; more are left out by their values
+_MOST_MASKS = 5  # such as X and ****; a column with more kinds of bad value is the wrong column
 _USE_COUNTS = f"correct it, or {COUNTS_CURE}"
 
 
@@ -57,11 +62,9 @@ def _typed(column: pd.Series) -> bool:
 class Numbers:
     """Reads one table's columns. A file has one decimal mark, so any column may settle it for the others."""
 
-    def __init__(
-        self, frame: pd.DataFrame, stored: pd.DataFrame | None, separator: str | None, decimal: str | None
-    ) -> None:
-        self.frame, self.stored, self.decimal = frame, stored, decimal
-        self.separator = "," if stored is not None else separator  # text in a workbook is read as in a plain CSV
+    def __init__(self, table: Table, choices: Choices) -> None:
+        self.frame, self.stored, self.choices, self.decimal = table.frame, table.stored, choices, choices.decimal
+        self.separator = table.separator if table.stored is None else ","  # a workbook's text is read as a plain CSV's
 
     def _stored(self, name: str) -> Floats:
         """The cells that a workbook holds as numbers, which are never read as text."""
@@ -139,6 +142,15 @@ class Numbers:
         return values
 
     def _require(self, name: str, good: Bools, cells: pd.Series, fault: str, cure: str = "correct it") -> None:
-        if not good.all():
-            row = cells.index[good.argmin()]
-            raise InputError(f"row {row}, column {name!r}: {quoted(self.frame[name][row])} {fault}; {cure}")
+        if good.all():
+            return
+        rows = cells.index[~good]
+        values = [quoted(value) for value in self.frame[name][rows].unique()]
+        more = f"; in all, {row_list(rows)} hold {listing(values)}" if len(rows) > 1 else ""
+        message = f"row {rows[0]}, column {name!r}: {values[0]} {fault}{more}"
+        if len(rows) <= _MOST_IN_A_FLAG:
+            cure += f", or leave it out with --drop-rows {self.choices.drop_rows.plus(rows)}"
+        elif len(values) <= _MOST_MASKS:
+            flags = (f"--where {pasteable(f'{name}!={value}')}" for value in self.frame[name][rows].unique())
+            cure += f", or leave them out with {' '.join(flags)}"
+        raise InputError(f"{message}; {cure}")

@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from ..support.arrays import Bools, Floats, Ints, as_counts
+from ..support.arrays import Floats, Ints, as_counts
 from ..support.words import count, plain
-from .items import TOTALS
 from .names import name_codes
-from .numbers import as_text, is_missing, looks_numeric
-from .rows import Rows
-from .totals import among_points
+from .numbers import as_text, is_missing
+from .rows import KeptRows
+from .summaries import summary_rows
 
 _RARE = 0.05  # of the rows; a label such as NA that is commoner than this is a cluster's name
-_LAST_ROWS = 8  # in which a summary may stand
 _BACKGROUND = ("-1", "-1.0")
 
 
@@ -30,19 +27,17 @@ class Points:
     rows: Ints
 
 
-def read_points(rows: Rows, columns: dict[str, Floats], label: str | None, values: Floats, with_gaps: bool) -> Points:
+def read_points(
+    rows: KeptRows, columns: dict[str, Floats], label: str | None, values: Floats, with_gaps: bool
+) -> Points:
     frame = rows.table.frame
     points = np.column_stack(list(columns.values()) or [np.zeros(len(frame))]) + 0.0
     if not with_gaps:
         rows.drop(np.isnan(points.sum(axis=1)), "with missing values")
-    others = frame.drop(columns=list(columns))
-    last = np.arange(len(frame)) == len(frame) - 1
-    if any(as_text(others[name].iloc[-1:]).iloc[0].lower().rstrip(":") in TOTALS[:4] for name in others):
-        rows.drop_guessed(last, "of totals")
-    codes = pd.factorize(as_text(frame[label])[rows.kept])[0] if label else None
-    complete = np.nan_to_num(points[rows.kept]) if with_gaps else points[rows.kept]
     if columns:
-        rows.settle(among_points(complete, codes, rows.apart() | _oddly_named(others[rows.kept])), None)
+        summaries = np.zeros(len(frame), bool)
+        summaries[rows.kept] = summary_rows(np.nan_to_num(points[rows.kept]), frame.drop(columns=[*columns])[rows.kept])
+        rows.drop_guessed(summaries, "with a statistic of the rows above")
     labels, names = _labels(rows, label, len(columns)) if label else (None, [])
     kept = rows.kept
     rows.notes.insert(
@@ -52,19 +47,7 @@ def read_points(rows: Rows, columns: dict[str, Floats], label: str | None, value
     return Points(points[kept], counts, labels, names, list(columns), numbers)
 
 
-def _oddly_named(others: pd.DataFrame) -> Bools:
-    """Last rows with a name that no earlier row has, in a column whose names repeat or are numbers."""
-    odd = np.zeros(len(others), bool)
-    for name in others:
-        cells = as_text(others[name])
-        tally = cells.value_counts()
-        for i in range(max(len(cells) - _LAST_ROWS, 1), len(cells)):
-            among_numbers = looks_numeric(cells.iloc[0]) and not looks_numeric(cells.iloc[i])
-            odd[i] |= among_numbers or (tally[cells.iloc[i]] == 1 and tally[cells.iloc[0]] > 1)
-    return odd
-
-
-def _labels(rows: Rows, label: str, dimensions: int) -> tuple[Ints, list[str]]:
+def _labels(rows: KeptRows, label: str, dimensions: int) -> tuple[Ints, list[str]]:
     column, exact = rows.table.frame[label], rows.choices.exact_labels
     cells = as_text(column)
     empty = (cells == "").to_numpy(dtype=bool)

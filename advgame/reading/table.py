@@ -33,7 +33,8 @@ def row_list(rows: Any) -> str:
 
 def too_wide(row: int, separator: str) -> InputError:
     return InputError(
-        f"row {row} has more cells than the header; put quotation marks around any value that holds a {separator!r}"
+        f"row {row} has more cells than the header; put quotation marks around any value that holds a {separator!r}, "
+        "or give --sep if that is not the separator"
     )
 
 

@@ -1,186 +1,186 @@
-"""Rows that sum up other rows. They are known by their arithmetic and their place, so in any language."""
+"""The rows of a count file that are no contestants. It is decided for the whole file, by name, from words and sums.
 
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import NamedTuple
+A name is an item's or a place's. docs/tables.md gives the rules.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from ..support.arrays import Bools, Floats, Ints
+from ..support.words import listing, pasteable, quote
+from .count_rows import Doubt, Names, combined
+from .rows import KeptRows
+from .sums import NEAR, Sums, sums_of
+from .table import row_list
+from .vocabulary import MAYBE_CONTESTANTS, NEVER_CONTESTANTS, PLAINLY_TOTAL, TOTALS
 
-_SURE_PARTS = 3  # rows that a total must add up before it is no coincidence: 20, 30 and 50 are three parties
-_LONGEST_FOOTER = 6  # rows
-_MOST_GROUPS = 2000  # runs of one label that are searched for subtotals; a shuffled table has more, and has none
-_FEW_ROWS = 10_000  # in which every kind of statistic is looked for
-_TIGHT = 0.002  # standard deviations; a real row is seldom this near the mean in every column
-
-
-class Suspect(NamedTuple):
-    """Positions of rows that are not data, if `sure`; and else that may not be."""
-
-    rows: Ints
-    why: str
-    sure: bool
+_SURE_GROUPS = 3  # in which a name must be the exact sum before that is no coincidence
+_SMALL = 6  # counts up to this add up by chance in any file
+_NEARLY_ALL = 0.9  # of a total's groups are exact, though a few were mistyped
+_SINGLY = 4  # doubtful names of one kind are judged one by one, the largest first; any more are judged together
+_MOST_ROWS_IN_A_FLAG = 8  # more rows of one item are given by its name
 
 
-def among_counts(counts: Floats, items: Ints, apart: Bools) -> Iterator[Suspect]:
-    """`items` numbers each row's item, and `apart` marks the rows that follow an empty one."""
-    if suspect := _totals_of_items(counts, items):
-        yield suspect
-        return
-    n, totals = len(counts), _running_totals(counts)
-    if len(totals) and totals[-1] == n - 1:
-        parts = np.delete(counts, totals)
-        rising = (np.diff(parts) >= 0).all()  # in 1, 2, 3, 6 the last may be just the largest
-        sure = bool(
-            apart[-1] or (np.count_nonzero(parts) >= _SURE_PARTS and not rising and counts[totals].min() > _SURE_PARTS)
-        )
-        yield Suspect(totals, "with the total of the rows above", sure)
-        return
-    totals = totals[totals >= _SURE_PARTS] if len(totals) == 1 else totals
-    footer = _footer(counts, apart)
-    # An item that also stands above the last total is data, and no footer.
-    if (
-        len(totals)
-        and n - totals[-1] <= _LONGEST_FOOTER
-        and not np.isin(items[totals[-1] + 1 :], items[: totals[-1]]).any()
-    ):
-        yield Suspect(np.union1d(totals, np.arange(totals[-1], n)), "a total of the rows above, and a footer", False)
-    elif len(totals):
-        yield Suspect(totals, "totals of the rows above", False)
-    elif len(footer):
-        yield Suspect(footer, "a footer", False)
-    elif (item := _item_that_totals(counts, items)) is not None:
-        yield Suspect(np.flatnonzero(items == item), "the total of the other rows", False)
+class Totals:
+    """`places` are the columns that may group the rows, left to right. `vouched` rows are data on the user's word."""
 
+    def __init__(self, rows: KeptRows, counts: Floats, item: Names, places: list[Names], vouched: Bools) -> None:
+        self.rows, self.counts, self.item, self.places, self.vouched = rows, counts, item, places, vouched
+        self.kept, self.left_out_before = rows.kept.copy(), ~rows.kept
+        self.maybe = MAYBE_CONTESTANTS.equal(item.spellings)[item.codes] & ~vouched
+        self.recurs = np.bincount(item.codes)[item.codes] > 1
+        # Inner places go before the outer ones that add them up. A place can total only items that recur.
+        self.columns = [item, *reversed(places)] if self.recurs.any() else [item]
+        self.worded = {column.heading: self._worded(column) & ~vouched for column in self.columns}
+        self._sums: dict[str, list[Sums]] = {}
 
-def _running_totals(counts: Floats) -> Ints:
-    """Rows that equal the sum of two or more since the last such row, or of all rows so far but those."""
-    totals: list[int] = []
-    since, parts, everything = 0.0, 0, 0.0
-    for i, value in enumerate(counts.tolist()):
-        if value and ((value == since and parts > 1) or (value == everything and totals)):
-            totals.append(i)
-            since, parts = 0.0, 0
-        else:
-            since, parts, everything = since + value, parts + (value > 0), everything + value
-    if len(counts) > 2 and counts[-1] and counts[-1] == counts[:-1].sum():  # then any earlier match was chance
-        return np.array([len(counts) - 1])
-    return np.array(totals, dtype=np.int64)
+    def _worded(self, column: Names) -> Bools:
+        """The rows whose name in this column is a word for a total."""
+        names = column.spellings
+        if column is self.item:
+            return TOTALS.equal(names)[column.codes]
+        worded = TOTALS.equal(names) | PLAINLY_TOTAL.inside(names) | NEVER_CONTESTANTS.equal(names)
+        return worded[column.codes] & self.recurs
 
+    def leave_out(self) -> None:
+        self._apply(self._named_totals, "with the total of other rows")
+        self._apply(self._exact_totals, "with the exact sum of the others in every group")
 
-def _totals_of_items(counts: Floats, items: Ints) -> Suspect | None:
-    """Each item has a row for each precinct, say, and among them one that is their sum."""
-    rows, sums = np.bincount(items), np.bincount(items, counts)
-    halves = np.flatnonzero((2 * counts == sums[items]) & (counts > 0) & (rows[items] > 2))
-    totalled, first = np.unique(items[halves], return_index=True)
-    present = np.count_nonzero(sums)
-    if len(totalled) < 2 or 2 * len(totalled) <= present:
-        return None
-    sure = len(totalled) == present and counts[halves].max() > 2 * _SURE_PARTS
-    return Suspect(
-        np.sort(halves[first]),
-        "with the total of their item's other rows" if sure else "totals of their item's other rows",
-        bool(sure),
-    )
+    def _apply(self, rule: Callable[[Names], Bools], why: str) -> None:
+        """A grand total shows only once the subtotals are gone, so the rule is repeated."""
+        before = None
+        while before != (before := self.kept.sum()):
+            for column in self.columns:
+                if (found := rule(column) & self.kept & ~self.vouched).any():
+                    self.kept &= ~found
+                    self._sums.clear()
+        self.rows.drop_guessed(~self.kept, why)
 
+    def _sums_of(self, column: Names) -> list[Sums]:
+        """For each way to group the rows."""
+        if column.heading not in self._sums:
+            is_item, zeros = column is self.item, np.zeros_like(column.codes)
+            # Rows that were left out earlier keep their counts, since a total may include them.
+            counts = self.counts * (self.kept | (self.left_out_before & is_item))
+            is_part = self.kept & ~self.worded[column.heading] & ~(self.maybe & is_item)
+            extras = [self.maybe & self.kept, self.left_out_before] if is_item else []
+            items = zeros if is_item else self.item.codes
+            self._sums[column.heading] = [
+                sums_of(counts, column.codes, groups, items, is_part, extras) for groups in self._groupings(column)
+            ]
+        return self._sums[column.heading]
 
-def _footer(counts: Floats, apart: Bools) -> Ints:
-    """A few last rows below an empty one; or one that ends a falling list and is larger than all of it, or its mean."""
-    n, starts = len(counts), np.flatnonzero(apart)
-    last = starts[starts >= max(n - _LONGEST_FOOTER, 2)]
-    if len(last) and 2 * len(starts) < n and not (counts[1:] <= counts[:-1]).all():
-        return np.arange(last[0], n)
-    if len(last) == len(starts) == 1 and 2 * (n - last[0]) < n:
-        return np.arange(last[0], n)
-    rises = np.flatnonzero(np.diff(counts) > 0) + 1
-    if len(rises) and rises[0] >= max(_SURE_PARTS, n - _LONGEST_FOOTER):
-        above, value = counts[: rises[0]], counts[rises[0]]
-        if value > above.sum() or abs(value - above.mean()) <= 0.5:
-            return np.arange(rises[0], n)
-    return np.empty(0, np.int64)
+    def _groupings(self, column: Names) -> Iterator[Ints]:
+        """The whole file; each place; and each with those to its left, since precinct 1 recurs in every county."""
+        others = [place.codes for place in self.places if place is not column]
+        yield np.zeros_like(column.codes)
+        yield from others
+        yield from (combined(*others[:end]) for end in range(2, len(others) + 1))
 
+    def _named_totals(self, column: Names) -> Bools:
+        """A word for a total, whose sums hold to within a few percent. Each name takes its best grouping."""
+        worded = self.worded[column.heading] & self.kept
+        found, least = np.zeros_like(worded), np.full(len(worded), NEAR)
+        for sums in self._sums_of(column) if worded.any() else ():
+            compared = (sums.others > 0) & (sums.own > 0)
+            own = sums.by_name(sums.own * compared)
+            error = np.where(own > 0, sums.by_name(sums.error * compared) / np.maximum(own, 1), np.inf)[sums.blocks]
+            is_better = error < least
+            found[is_better], least[is_better] = self._removable(column, sums)[is_better], error[is_better]
+        return found & worded
 
-def _item_that_totals(counts: Floats, items: Ints) -> int | None:
-    sums = np.bincount(items, counts)
-    return int(sums.argmax()) if np.count_nonzero(sums) > _SURE_PARTS and 2 * sums.max() == sums.sum() else None
+    def _exact_totals(self, column: Names) -> Bools:
+        """The exact sum of two or more others, in three or more groups, with no exception."""
+        found = np.zeros_like(self.kept)
+        for sums in self._sums_of(column):
+            clear = sums.by_name(sums.is_exact & (sums.parts > 1) & (sums.own > _SMALL))
+            exceptions = sums.by_name(~sums.is_exact & (sums.others > 0))
+            found |= ((clear >= _SURE_GROUPS) & (exceptions == 0))[sums.blocks] & self._removable(column, sums)
+        return found
 
+    def _removable(self, column: Names, sums: Sums) -> Bools:
+        """A place's total stays where it is all that the file has of that group."""
+        return ((sums.others > 0) | (sums.own == 0) | (column is self.item))[sums.blocks]
 
-def among_points(points: Floats, labels: Ints | None, odd: Bools) -> Iterator[Suspect]:
-    """`odd` marks the rows that stand out by their place or their name."""
-    n = len(points)
-    subtotals = [] if labels is None else list(_subtotals(points, labels))
-    if subtotals:
-        yield Suspect(np.array(subtotals), "with the sum or mean of the group above", True)
-    # Statistics nearly always include a mean or a sum, and to look for all kinds in a large table is slow.
-    hinted, top = np.zeros(n, bool), points[: max(n - _LONGEST_FOOTER, 1)]
-    tail = points[len(top) :]
-    hinted[len(top) :] = (np.abs(tail - top.mean(axis=0)) <= top.std(axis=0) / 10).all(axis=1) | (n < _FEW_ROWS)
-    hinted[len(top) :] |= (np.abs(tail) > np.abs(top).max(axis=0)).any(axis=1)
-    for length in range(min(_LONGEST_FOOTER, n - _SURE_PARTS), 0, -1):
-        body = np.delete(points[: n - length], [i for i in subtotals if i < n - length], axis=0)
-        rows = np.setdiff1d(np.arange(n - length, n), subtotals)
-        if len(body) < _SURE_PARTS or not len(rows):
-            continue
-        if length > 1 and not odd[n - length]:
-            if hinted[n - length :].any() and (suspect := _unnamed_statistics(points, rows, body)):
-                yield suspect
-                return
-            continue
-        kinds = [_statistic(points[i], body, odd[n - length]) for i in rows]
-        if all(kinds) and (odd[n - length] or kinds == ["sum"]):
-            yield Suspect(rows, f"with the {' and '.join(dict.fromkeys(map(str, kinds)))} of the rows above", True)
-            return
-        if kinds == ["mean"] and (np.abs(points[-1] - body.mean(axis=0)) <= _TIGHT * body.std(axis=0)).all():
-            yield Suspect(rows, "the mean of the rows above", False)
+    def doubts(self, by_sums: bool) -> Iterator[Doubt]:
+        found = [(self.item, self.maybe, "may be no contestant")]
+        for column in self.columns if by_sums else [self.item]:
+            found.append((column, self._only_a_word(column), "may be a total, though the others do not add up to it"))
+            if by_sums:
+                found.append((column, self._only_a_sum(column), "may be a total, since the others add up to it"))
+        if by_sums:
+            found.append((self.item, self._running_totals(), "may be a total, since the rows above add up to it"))
+            found.append((self.item, self._footer(), "may be a footer, below the table"))
+        open_ = self.kept & ~self.vouched & (self.counts > 0)
+        for column, rows, why in found:
+            rows = rows & open_
+            open_ = open_ & ~rows
+            sizes = np.bincount(column.codes[rows], self.counts[rows])
+            names = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+            for some in filter(len, [*names[:_SINGLY, None], names[_SINGLY:]]):
+                yield self._doubt(column, rows & np.isin(column.codes, some), why)
+        if by_sums and (rows := self._totals_of_own_rows() & open_).any():
+            yield self._doubt(self.item, rows, "may be totals, since each item's earlier rows add up to them")
 
+    def _only_a_word(self, column: Names) -> Bools:
+        """Total is also a firm. It is an ordinary contestant if others beat it in most of several groups."""
+        rows = self.worded[column.heading] & self.kept
+        for sums in self._sums_of(column) if column is self.item and rows.any() else ():
+            compared = (sums.others > 0) & (sums.rows == 1)
+            beaten = sums.by_name(sums.is_beaten & compared)
+            rows &= ~((beaten > 1) & (2 * beaten >= sums.by_name(sums.rows)))[sums.blocks]
+        return rows
 
-def _unnamed_statistics(points: Floats, rows: Ints, body: Floats) -> Suspect | None:
-    """Several last rows that are each another statistic of the rest. In one column that may be chance."""
-    kinds = []
-    for i in rows:
-        kinds.append(_statistic(points[i], body, True))
-        if kinds[-1] is None:
-            return None
-    if len(set(kinds)) < len(kinds) or not {"mean", "sum"}.intersection(kinds):
-        return None
-    sure = points.shape[1] > 1
-    return Suspect(rows, f"{'with ' * sure}the {' and '.join(map(str, kinds))} of the rows above", sure)
+    def _only_a_sum(self, column: Names) -> Bools:
+        found = np.zeros_like(self.kept)
+        for sums in self._sums_of(column):
+            exact = sums.is_exact & (sums.others > 0)
+            clear = sums.by_name(exact & (sums.parts > 1))
+            if column is self.item:
+                telling = (sums.parts > 2) | ((sums.parts > 1) & (sums.is_last | (clear > 1)))
+                telling &= (sums.rows == 1) | (not self.places)  # or a finer grouping shows more
+            else:
+                telling = (sums.items > 1) & (sums.own > _SMALL) & ((sums.parts > 1) | sums.is_last)
+            hits, groups = sums.by_name(exact), sums.by_name(np.ones(len(exact)))
+            is_ordinary = sums.by_name((sums.error > NEAR * sums.own) & (sums.others > 0)) > 0
+            is_ordinary &= hits < _NEARLY_ALL * groups
+            found |= ((sums.by_name(exact & telling) > 0) & (2 * hits > groups) & ~is_ordinary)[sums.blocks]
+        return found
 
+    def _running_totals(self) -> Bools:
+        """Totals that no column groups: of three or more rows from the top, or a "North total" of the rows above."""
+        counts = self.counts * self.kept
+        above = np.cumsum(counts) - counts
+        from_the_top = (counts == above) & (np.cumsum(counts > 0) > _SURE_GROUPS) & ~self.recurs
+        mentions = PLAINLY_TOTAL.inside(self.item.spellings)[self.item.codes]
+        mentions[mentions] = np.isin((above - counts)[mentions], above)
+        return from_the_top | mentions
 
-def _subtotals(points: Floats, labels: Ints) -> Iterator[int]:
-    """The last row of a run of one label, if it is the run's sum; or a row with a label of its own after such a run."""
-    ends = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
-    if len(ends) > _MOST_GROUPS:
-        return
-    for i, (start, end) in enumerate(pairwise(ends)):
-        alone = end - start == 1
-        group = points[ends[max(i - 1, 0)] : start] if alone else points[start : end - 1]
-        if len(group) >= _SURE_PARTS and _statistic(points[end - 1], group, False) in (
-            ("sum", "mean") if alone else ("sum",)
-        ):
-            yield end - 1
+    def _totals_of_own_rows(self) -> Bools:
+        """A place that no column names: the k-th row of every item is the sum of its two or more earlier ones."""
+        counts = self.counts * self.kept
+        by_item = pd.Series(counts).groupby(self.item.codes)
+        turns, is_sum = by_item.cumcount().to_numpy(), by_item.cumsum().to_numpy() == 2 * counts
+        is_total = (np.bincount(turns, ~is_sum) == 0) & (np.bincount(turns, counts > _SMALL) > 1)
+        return np.asarray(is_total[turns] & (turns > 1))
 
+    def _footer(self) -> Bools:
+        """A few items of their own below the table's only empty row."""
+        sections = np.searchsorted(self.rows.table.empty_rows, self.rows.index)
+        below = sections > sections[0]
+        is_footer = sections[-1] == sections[below].min(initial=sections[-1]) and 2 * below.sum() < len(below)
+        return below & is_footer & ~self.recurs
 
-def _statistic(row: Floats, above: Floats, any_kind: bool) -> str | None:
-    """What this row is of those above, to as many decimals as it shows."""
-    shown = np.array([next((10.0**-k for k in range(13) if round(value, k) == value), 0.0) for value in row.tolist()])
-    slack, total = shown / 2 + 1e-9 * np.abs(row), above.sum(axis=0)
-    # A sum is exact, and of centred or mostly empty columns it is no larger than a row.
-    if np.allclose(row, total, rtol=1e-6, atol=0) and (np.abs(row) > np.abs(above).max(axis=0)).any():
-        return "sum"
-    statistics = {"mean": total / len(above)}
-    if any_kind:
-        statistics |= {
-            "sum": total,
-            "standard deviation": above.std(axis=0, ddof=1),
-            "population standard deviation": above.std(axis=0),
-            "median": np.median(above, axis=0),
-            "minimum": above.min(axis=0),
-            "maximum": above.max(axis=0),
-            "count": np.full(len(row), len(above)),
-        }
-    near = np.minimum(
-        slack, above.std(axis=0) / 10 + 1e-9 * np.abs(row)
-    )  # or any central row of whole numbers would do
-    return next((name for name, values in statistics.items() if (np.abs(row - values) <= near).all()), None)
+    def _doubt(self, column: Names, rows: Bools, why: str) -> Doubt:
+        numbers, choices = self.rows.index[rows], self.rows.choices
+        codes = np.unique(column.codes[rows])
+        names = [column.spellings[code] for code in codes]
+        drop, keep = f"--drop-rows {choices.drop_rows.plus(numbers)}", f"--keep-rows {choices.keep_rows.plus(numbers)}"
+        is_a_whole_item = len(names) == 1 and not ((column.codes == codes[0]) & (self.counts > 0) & ~rows).any()
+        if column is self.item and column.heading and is_a_whole_item:
+            drop = f"--exclude {pasteable(names[0])}"
+            keep = f"--include {pasteable(names[0])}" if len(numbers) > _MOST_ROWS_IN_A_FLAG else keep
+        what = f"{listing([quote(name) for name in names])} ({row_list(numbers)}) {why}"
+        return Doubt(what, f"to leave it out, give {drop}; to count it, give {keep}", lambda read: read.without(rows))

@@ -1,21 +1,27 @@
 """From a scenario's [data] to a board, when it names a file or a data set."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..game.board import Board, thin_clusters
+from ..game.exact.solver import ExactGame
+from ..game.game import rules_for
+from ..game.goal import goals_for
+from ..game.rules import Rules
 from ..players.registry import Registry
 from ..players.specs import label_of
 from ..reading.cells import read_table
-from ..reading.choices import Choices, RowNumbers, conditions
+from ..reading.choices import Choices, RowNumbers, conditions, separator
 from ..reading.columns import Reader
 from ..reading.items import Items
 from ..reading.points import Points
 from ..reading.table import Table
 from ..support import limits
+from ..support.arrays import Bools, Floats
 from ..support.errors import InputError, located, one_of, whole
 from .schema import Data, bundled
 
@@ -30,22 +36,37 @@ def open_table(data: Data, folder: Path, *also_named: str) -> tuple[Reader, str]
     where, columns = conditions(data.where), data.columns.split(",") if isinstance(data.columns, str) else data.columns
     items = data.item.split(",") if data.item and "," in data.item else ()
     named = [data.label, data.count, data.item, *items, *(columns or ()), *(own.column for own in where), *also_named]
-    excluded = data.exclude if isinstance(data.exclude, list) else [data.exclude]
     choices = Choices(
         named=tuple(name for name in named if name),
+        sep=separator(data.sep),
         sheet=None if data.sheet is None else str(data.sheet),
         header=None if data.header is None else whole("header", data.header),
         decimal=data.decimal,
         where=where,
-        exclude=tuple(str(name) for name in excluded if name is not None),
+        exclude=_names(data.exclude),
+        include=_names(data.include),
         drop_rows=RowNumbers.of("drop_rows", data.drop_rows),
         keep_rows=RowNumbers.of("keep_rows", data.keep_rows),
         exact_labels=bool(data.exact_labels),
+        add_up=bool(data.add_up),
+        has_counts=data.count is not None,
     )
     path = Path("-") if data.file == "-" else folder / str(data.file).replace("\\", "/")
     table, place = read_table(path, choices), "standard input" if data.file == "-" else str(path)
     with located(place):
         return Reader(table, choices), place
+
+
+def _names(given: str | int | list[str | int] | None) -> tuple[str, ...]:
+    return tuple(str(name) for name in (given if isinstance(given, list) else [given]) if name is not None)
+
+
+def _winners_and_limits(clusters: int | None, counts: Floats) -> tuple[Bools, list[int | None]]:
+    """The true clusters, and the exact budgets to lose one of them and to lose all."""
+    board = Board.from_counts(counts, clusters and min(clusters, len(counts)))
+    rules = rules_for(board, Rules())
+    goals = goals_for(board, rules, {board.clusters, 1})
+    return board.labels >= 0, [ExactGame(board, rules).price(goal) for goal in goals]
 
 
 def named_columns(columns: str | list[str] | None, reader: Reader) -> list[str] | None:
@@ -69,7 +90,7 @@ def board_of_table(
         columns = named_columns(data.columns, reader)
         if data.dataset is not None and columns is None:
             columns = [name for name in reader.frame if name != "label"]
-        found = reader.read(columns, label, data.count, data.item)
+        found = reader.read(columns, label, data.count, data.item, partial(_winners_and_limits, data.clusters))
         notes = reader.notes if data.file else []
         if isinstance(found, Items):
             return replace(Board.from_counts(found.counts, data.clusters), names=found.names), tuple(notes), None

@@ -34,13 +34,16 @@ class Data(Struct, forbid_unknown_fields=True, omit_defaults=True):
     item: str | None = None
     decimal: str | None = None
     reference: str | dict[str, Any] | None = None
+    sep: str | None = None
     sheet: str | int | None = None
     header: int | None = None
     where: str | list[str] | dict[str, Any] | None = None
     exclude: str | int | list[str | int] | None = None
+    include: str | int | list[str | int] | None = None
     drop_rows: str | int | list[str | int] | None = None
     keep_rows: str | int | list[str | int] | None = None
     exact_labels: bool | None = None
+    add_up: bool | None = None
 
 
 class RulesTable(Struct, forbid_unknown_fields=True):

@@ -19,14 +19,14 @@ _KEYS = {
     "counts": ("clusters", "points"),
     "sizes": ("means", "sigma", "covariances", "separation", "dimensions", "points"),
     "file": ("columns", "label", "count", "item", "decimal", "clusters", "reference", "sheet", "header", "where",
-             "exclude", "drop_rows", "keep_rows", "exact_labels"),
+             "exclude", "drop_rows", "keep_rows", "exact_labels", "sep", "include", "add_up"),
     "dataset": ("columns", "clusters", "reference"),
 }  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
 class Generated:
-    """A recipe for boards. It is small, so workers draw their own copies."""
+    """The parameters of Gaussian boards. They are small, so workers draw their own copies."""
 
     sizes: Ints
     means: Floats

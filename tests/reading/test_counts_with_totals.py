@@ -9,10 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from advgame import InputError
+from advgame.margin.contests import margins_of_file
 from advgame.players.registry import Registry
+from advgame.scenario.schema import Data
 from advgame.tournament.runner import plan
 from helpers import write
 
+WARDS = "ward,name,votes"
 VOTES = ["--item", "name", "--count", "votes"]
 
 
@@ -26,28 +30,135 @@ def margins(ran):
     return {row["contest"]: row["margin"] for row in ran.json["margins"]}
 
 
-def advice(ran):
-    """The flags that the warnings suggest."""
-    return [word for flags in re.findall(r"(?m)warning: .* give (--.*)$", ran.err) for word in shlex.split(flags)]
+def flag(ran, reading):
+    """The flag that a refusal gives for this reading."""
+    assert ran.status == 2, ran.err
+    return shlex.split(re.search(f"to {reading}, give (--[^;]*)", ran.err)[1])
 
 
-@settings(max_examples=60)
-@given(st.integers(0, 10**6), st.lists(st.integers(2, 3), min_size=2, max_size=3), st.integers(2, 4), st.data())
-def test_totals_in_any_group_are_left_out(seed, precincts, candidates, data):
-    rng, rows, truth = np.random.default_rng(seed), [], np.zeros(candidates, int)
-    of_places = data.draw(st.booleans())
-    for county, number in enumerate(precincts):
-        votes = rng.integers(100, 100_000, (number, candidates))
-        truth += votes.sum(axis=0)
-        for precinct, own in enumerate(votes):
-            rows += [(county, precinct, f"c{i}", n) for i, n in enumerate(own)]
-            if not of_places and (precinct == 0 or data.draw(st.booleans())):
-                rows.append((county, precinct, "Zusammen", own.sum()))
-        if of_places and (county == 0 or data.draw(st.booleans())):
-            rows += [(county, "Zusammen", f"c{i}", n) for i, n in enumerate(votes.sum(axis=0))]
-    write("t.csv", "county,precinct,name,votes\n" + "".join(f"k{a},p{b},{c},{d}\n" for a, b, c, d in rows))
-    data = {"file": "t.csv", "item": "name", "count": "votes", "clusters": 1}
-    assert plan({"data": data}, Registry()).settings[0].source.origin.counts.tolist() == truth.tolist()
+def votes(rows, header="name,votes"):
+    return write("t.csv", f"{header}\n" + rows.replace("; ", "\n") + "\n")
+
+
+def drawn_file(rng, total):
+    """Contests of a few precincts each, as rows; and each contest's true counts. Small counts often add up."""
+    rows, truth, tallest, shared = [], {}, rng.choice([8, 60, 5000]), rng.random() < 0.5
+    of_places = rng.random() < 0.3
+    for contest in range(rng.integers(1, 25)):
+        names = [f"c{i}" if shared else f"c{contest}-{i}" for i in range(rng.integers(2, 6))]
+        counts = rng.integers(1, tallest, (rng.integers(1 + of_places, 4), len(names)))
+        truth[f"k{contest}"] = dict(zip(names, counts.sum(axis=0).tolist()))
+        for precinct, own in enumerate(counts):
+            rows += [(f"k{contest}", f"p{precinct}", *pair) for pair in zip(names, own)]
+            if total and not of_places:
+                spoilt = rng.integers(own.sum() // 40 + 1) if total == "Total" else 0
+                rows.append((f"k{contest}", f"p{precinct}", total, own.sum() + spoilt))
+        if total and of_places:
+            rows += [(f"k{contest}", total, *pair) for pair in truth[f"k{contest}"].items()]
+    return rows, truth
+
+
+@pytest.mark.parametrize("total", [None, "Total", "Total votes", "Összesen"])
+@settings(max_examples=20)
+@given(seed=st.integers(0, 10**6))
+def test_no_file_gives_a_wrong_winner_and_none_without_totals_loses_a_row(total, seed):
+    rows, truth = drawn_file(np.random.default_rng(seed), total)
+    votes("; ".join(",".join(map(str, row)) for row in rows), "ward,precinct,name,votes")
+    try:
+        table = margins_of_file(Data(file="t.csv", item="name", count="votes"), "ward", 1, {}, None).table
+    except InputError as error:
+        assert total in (None, "Összesen") and "--keep-rows" in str(error)
+        return
+    for contest in table.itertuples():
+        counts = truth[contest.contest]
+        assert counts[contest.leaves] == max(counts.values())
+        assert total == "Összesen" or contest.votes == sum(counts.values())
+    assert len(table) == len(truth)
+
+
+def test_a_winner_that_equals_the_rest_is_not_dropped(cli):
+    votes("Oak,45; Fir,12; Yew,23; Elm,80")
+    ran = cli("margins", "t.csv", *VOTES)
+    assert ran.refused("'Elm'", "row 5")
+    assert tallies(cli("margins", "t.csv", *VOTES, *flag(ran, "count it"), "--json"))["Elm"] == 80
+    assert "Elm" not in tallies(cli("margins", "t.csv", *VOTES, *flag(ran, "leave it out"), "--json"))
+    assert cli("break", "t.csv", *VOTES, "--clusters", 1).refused("'Elm'")
+
+
+def test_a_contestant_elsewhere_is_kept_with_no_note(cli):
+    votes("1,Oak,90; 1,Fir,8; 1,Elm,40; 2,Oak,70; 2,Fir,4; 2,Elm,74; 3,Oak,20; 3,Fir,3; 3,Elm,90", WARDS)
+    ran = cli("margins", "t.csv", *VOTES, "--by", "ward", "--json")
+    assert margins(ran) == {"2": 2, "1": 25, "3": 35} and ran.err == ""
+
+
+@pytest.mark.parametrize("name", ["Under Votes:", "UNDERVOTES", "Total votes cast", "Ungültige Stimmen", "votes-nuls"])
+def test_some_phrases_are_never_a_contestant(cli, name):
+    votes(f"Oak,90; {name},400; Elm,70")
+    assert tallies(cli("margins", "t.csv", *VOTES, "--json")) == {"Oak": 90, "Elm": 70}
+
+
+@pytest.mark.parametrize("name", ["Total Eclipse", "Thunder Votes", "Sum 41", "All Saints"])
+def test_a_word_counts_only_as_the_whole_name(cli, name):
+    votes(f"Oak,90; Elm,70; {name},163")
+    assert tallies(cli("margins", "t.csv", *VOTES, "--json"))[name] == 163
+
+
+def test_a_single_word_is_refused_only_if_it_matters(cli):
+    votes("Oak,90; Elm,70; Blank,3")
+    assert tallies(cli("margins", "t.csv", *VOTES, "--json"))["Blank"] == 3
+    votes("; ".join(f"{ward},Oak,90; {ward},Elm,{60 + ward}; {ward},Blank,89" for ward in range(12)), WARDS)
+    ran = cli("margins", "t.csv", *VOTES, "--by", "ward")
+    assert flag(ran, "count it") == ["--include", "Blank"]
+    assert set(margins(cli("margins", "t.csv", *VOTES, "--by", "ward", "--include", "Blank", "--json")).values()) == {1}
+
+
+def test_a_firm_called_total_is_a_contestant(cli):
+    votes("N,Shell,90; N,Total,40; N,BP,30; S,Shell,50; S,Total,21; S,BP,60; W,Shell,9; W,Total,70; W,BP,20", WARDS)
+    assert margins(cli("margins", "t.csv", *VOTES, "--by", "ward", "--json")) == {"S": 5, "N": 25, "W": 25}
+
+
+def test_a_place_that_has_only_its_total_keeps_it(cli):
+    rows = "A,1,Oak,50; A,1,Elm,20; A,2,Oak,30; A,2,Elm,45; A,Total,Oak,80; A,Total,Elm,65"
+    votes(f"{rows}; B,Total,Oak,10; B,Total,Elm,400", "county,precinct,name,votes")
+    ran = cli("margins", "t.csv", *VOTES)
+    assert tallies(cli("margins", "t.csv", *VOTES, *flag(ran, "count it"), "--json")) == {"Oak": 90, "Elm": 465}
+
+
+@pytest.mark.parametrize(("rows", "row"), [("Oak,; Elm,30; Fir,20", 2), ("Oak,50; Elm,30; Fir,20; Yew,", 5)])
+def test_an_item_with_no_count_is_refused(cli, rows, row):
+    votes(rows)
+    assert cli("margins", "t.csv", *VOTES).refused(f"row {row}", "no count", f"--drop-rows {row}")
+
+
+def test_an_empty_count_is_zero_beside_others_and_a_title_is_no_item(cli):
+    votes("1,Oak,50; 1,Elm,; ,Postal votes:,; 2,Oak,9; 2,Elm,30; Source: the clerk,,", WARDS)
+    assert tallies(cli("margins", "t.csv", *VOTES, "--json")) == {"Oak": 59, "Elm": 30}
+
+
+def test_all_masked_counts_are_named_with_one_flag(cli):
+    votes("1,Oak,50; 1,Elm,20; 2,Oak,***; 2,Elm,***; 3,Oak,8; 3,Elm,9; 4,Oak,<5; 4,Elm,<5", WARDS)
+    assert cli("margins", "t.csv", *VOTES).refused("'***'", "'<5'", "--drop-rows 4-5,8-9")
+
+
+def test_a_repeated_row_is_refused_if_it_matters(cli):
+    votes("1,Oak,50; 1,Elm,40; 2,Oak,9; 2,Elm,12; 2,Elm,12", WARDS)
+    ran = cli("margins", "t.csv", *VOTES)
+    assert tallies(cli("margins", "t.csv", *VOTES, *flag(ran, "leave it out"), "--json")) == {"Oak": 59, "Elm": 52}
+    assert tallies(cli("margins", "t.csv", *VOTES, *flag(ran, "count both"), "--json")) == {"Elm": 64, "Oak": 59}
+
+
+@pytest.mark.parametrize("heading", ["party", "continent"])
+def test_a_trait_of_the_items_splits_no_contest(cli, heading):
+    votes("Oak,x,50; Elm,y,41; Fir,x,30; Yew,y,7", f"name,{heading},votes")
+    assert len(tallies(cli("margins", "t.csv", *VOTES, "--json"))) == 4
+
+
+def test_tied_contests_are_all_named_and_equal_notes_are_one(cli):
+    empty = "; ".join(f"e{i},Oak,0; e{i},Elm,0" for i in range(30))
+    votes(f"N,Oak,9; N,Elm,5; S,Oak,20; S,Elm,24; W,Oak,70; W,Elm,1; {empty}", WARDS)
+    found = cli("margins", "t.csv", *VOTES, "--by", "ward", "--json").json
+    assert found["answer"].startswith("2 contests tie for closest: N and S.")
+    assert len(found["notes"]) == 1 and "30 contests with no votes" in found["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -61,17 +172,15 @@ def test_totals_in_any_group_are_left_out(seed, precincts, candidates, data):
 )
 def test_following_the_advice_gives_the_right_counts(cli, rows):
     write("t.csv", "precinct,name,votes\n" + re.sub(r" (?=\w,)", "\n", rows))
-    first = cli("margins", "t.csv", *VOTES, "--json")
-    flags = [word for word in advice(first) if "ROWS" not in word]
-    flags = flags[:-1] if flags[-1:] == ["--drop-rows"] else flags
+    flags = flag(cli("margins", "t.csv", *VOTES), "leave it out")
     assert tallies(cli("margins", "t.csv", *VOTES, *flags, "--json")) == {"Oak": 160, "Elm": 185, "Fir": 41}
 
 
-@pytest.mark.parametrize("places", ["1 1 2 2 Sum Total 3 3", "- - - - - - - -"])
-def test_totals_that_no_column_marks_get_a_warning(cli, places):
+@pytest.mark.parametrize("places", ["1 1 2 2 both both 3 3", "- - - - - - - -"])
+def test_totals_that_no_column_marks_are_refused(cli, places):
     rows = ["Oak,410", "Elm,150", "Oak,205", "Elm,170", "Oak,615", "Elm,320", "Oak,60", "Elm,480"]
     write("t.csv", "precinct,name,votes\n" + "".join(f"{a},{b}\n" for a, b in zip(places.split(), rows)))
-    flags = advice(cli("margins", "t.csv", *VOTES, "--json"))[:2]
+    flags = flag(cli("margins", "t.csv", *VOTES), "leave it out")
     assert tallies(cli("margins", "t.csv", *VOTES, *flags, "--json")) == {"Oak": 675, "Elm": 800}
 
 
@@ -97,7 +206,7 @@ def test_wards_that_only_look_alike_stay_apart(cli):
     assert tallies(cli("margins", "t.csv", *VOTES, "--where", "ward=1.1", "--json")) == {"Oak": 97, "Elm": 3}
 
 
-@pytest.mark.parametrize("total", ["Both,,221", "Both,Any,221", "Both,Oak,100\nBoth,Elm,121"])
+@pytest.mark.parametrize("total", ["Both,,221", "Both,Total,221", "Total,Oak,100\nTotal,Elm,121"])
 def test_a_total_of_the_contests_is_no_contest(cli, total):
     write("t.csv", f"ward,name,votes\nWest,Oak,90\nWest,Elm,70\nEast,Oak,10\nEast,Elm,51\n{total}\n")
     assert margins(cli("margins", "t.csv", *VOTES, "--by", "ward", "--json")) == {"West": 10, "East": 21}
@@ -106,8 +215,8 @@ def test_a_total_of_the_contests_is_no_contest(cli, total):
 def test_namesakes_are_named_and_can_be_told_apart(cli):
     write("t.csv", "rank,song,band,plays\n1,Rain,A,90\n2,Sun,B,80\n3,Go,C,50\n4,Go,D,45\n5,Fog,E,9\n")
     ran = cli("margins", "t.csv", "--item", "song", "--count", "plays", "--json")
-    assert "'Go'" in ran.err and advice(ran) == ["--item", "song,band"]
-    assert list(tallies(cli("margins", "t.csv", *advice(ran), "--count", "plays", "--json")).values()) == [
+    assert "'Go'" in ran.err and flag(ran, "tell them apart") == ["--item", "song,band"]
+    assert list(tallies(cli("margins", "t.csv", "--item", "song,band", "--count", "plays", "--json")).values()) == [
         90,
         80,
         50,
@@ -127,7 +236,7 @@ def test_rows_of_statistics_with_no_name_are_left_out():
     X = np.random.default_rng(0).normal(5, 2, (40, 2)).round(3)
     np.savetxt("t.csv", [*X, X.mean(axis=0), X.std(axis=0, ddof=1)], "%.3f", ",", header="x,y", comments="")
     board, notes = read("t.csv", clusters=2)
-    assert board.total == 40 and "mean and standard deviation" in notes
+    assert board.total == 40 and "--keep-rows 42-43" in notes
 
 
 def test_rs_write_table_with_a_comma_in_a_label():

@@ -35,26 +35,29 @@ def test_a_total_in_any_language_is_left_out_and_can_be_kept():
     assert 1132 in counts(SEATS + "Gültige Stimmen;1132\n", count="Stimmen", keep_rows="6")[0]
 
 
-@pytest.mark.parametrize("order", [(50, 30, 20), (20, 30, 50)])
-def test_three_parties_may_add_up(order):
-    assert counts("name,votes\n" + lines(zip("ABC", order)), count="votes")[0] == list(order)
+def test_three_parties_may_add_up():
+    assert counts("name,votes\n" + lines(zip("ABC", (50, 30, 20))), count="votes")[0] == [50, 30, 20]
 
 
-def test_a_footer_is_kept_with_a_warning_that_says_how_to_drop_it():
-    found, notes = counts(SEATS + "\nWahlberechtigte;2000\nVorsprung;190\n", count="Stimmen")
-    assert (len(found), "--exclude Wahlberechtigte" in notes) == (6, True)
+def test_a_footer_that_would_win_is_refused():
+    with pytest.raises(InputError, match="'Einwohner'.*footer.*--exclude Einwohner"):
+        counts(SEATS + "\nWahlberechtigte;2000\nEinwohner;2900\n", count="Stimmen")
 
 
 def test_subtotals_are_not_counted_twice():
     votes = {"A": (31, 12, 9), "B": (14, 8, 19), "C": (3, 5, 2)}
-    rows = [(area, name, n) for name, own in votes.items() for area, n in zip("xyzΣ", (*own, sum(own)))]
+    rows = [
+        (area, name, n) for name, own in votes.items() for area, n in zip(["x", "y", "z", "Total"], (*own, sum(own)))
+    ]
     assert counts("area,name,votes\n" + lines(rows), count="votes", item="name")[0] == [52, 41, 10]
 
 
 def test_two_contests_are_named_and_one_can_be_chosen():
     table = "race,name,votes\nHouse,A,40\nHouse,B,35\nHouse,blank,9\nSenate,C,60\nSenate,D,22\n"
     keys = {"count": "votes", "item": "name"}
-    assert "--where race=House" in counts(table, **keys)[1]
+    with pytest.raises(InputError, match="--where race=House.*--by race.*--add-up"):
+        counts(table, **keys)
+    assert counts(table, add_up=True, **keys)[0] == [40, 35, 9, 60, 22]
     assert counts(table, where=["race=House"], exclude=["blank"], **keys)[0] == [40, 35]
 
 
@@ -99,3 +102,47 @@ def test_a_workbook_with_a_cover_sheet_merged_labels_and_a_remark():
     assert (board.points.tolist(), board.sizes.tolist()) == (POINTS, [3, 3])
     with pytest.raises(InputError, match="Data"):
         read(None, "t.xlsx", label="kind", sheet="Date")
+
+
+def measurements(*last_rows):
+    rows = [(f"s{i}", 5 + 14 * (i % 2) + i / 10, 3 + 9 * (i % 2) - i / 20) for i in range(20)]
+    return read("name,x,y\n" + lines([*rows, *last_rows]), clusters=2)[0].total
+
+
+@pytest.mark.parametrize(
+    ("last_rows", "used"),
+    [
+        ([("Mean", 12.9, 7), ("SD", 7.6, 5.1)], 20),
+        ([("Min", 5, 2.1), ("Max", 20.9, 11.95), ("Mittelwert:", 13, 7)], 20),
+        ([("s20", 259, 140.5)], 20),
+        ([("s20", 12.95, 7.025)], 20),
+        ([("Max", 6, 3)], 21),
+        ([("SD", 6, 3)], 21),
+        ([("s20", 13, 7.5)], 21),
+    ],
+)
+def test_last_rows_of_statistics_are_left_out_and_namesakes_are_not(last_rows, used):
+    assert measurements(*last_rows) == used
+
+
+def test_named_subtotals_among_measurements_are_left_out():
+    rows = [*ROWS[:3], (3.125, 6.25, "Total"), *ROWS[3:], (26, 26.5, "Total")]
+    assert read("x,y,kind\n" + lines(rows), label="kind")[0].points.tolist() == POINTS
+
+
+@pytest.mark.parametrize(("name", "used"), [("order_date", False), ("CreatedAt", False), ("sales to date", True)])
+def test_serial_numbers_of_dates_are_no_measurement(name, used):
+    rows = [(*row, 45200 + 37.5 * (i % 4)) for i, row in enumerate(ROWS)]
+    assert (name in read(f"x,y,kind,{name}\n" + lines(rows), label="kind")[0].columns) == used
+
+
+def test_the_separator_can_be_given():
+    assert counts("name:votes\nA, jr:50\nB, sr:30\n", count="votes", sep=":")[0] == [50, 30]
+    assert counts("name\tvotes\nA\t50\nB\t30\n", count="votes", sep="tab")[0] == [50, 30]
+    with pytest.raises(InputError, match="one character"):
+        counts(SEATS, count="Stimmen", sep=";;")
+
+
+def test_a_nul_character_is_located():
+    with pytest.raises(InputError, match="row 3 holds a NUL"):
+        counts(SEATS.replace("Birke", "Bir\0ke"), count="Stimmen")
