@@ -15,7 +15,7 @@ from .table import Table, distinct, loose, row_list, too_wide
 COMMENT = re.compile(r"#(\s|#|$)")
 _MOSTLY_NUMBER = re.compile(r"[0-9][.,]?[0-9]")  # a unit has one digit at most, as in m2
 # What no item's name looks like: a mark in front, a colon, a year, a word for a source, or a whole sentence.
-_REMARK = re.compile(r"^[*†(\[©#]|:|\b(19|20)[0-9]{2}\b|^(notes?|sources?|quelle|fuente|end)\b|(\S+\s+){4}\S", re.I)
+_REMARK = re.compile(r"^[*†(\[©#`=-]|:|\b(19|20)[0-9]{2}\b|^(notes?|sources?|quelle|fuente|end)\b|(\S+\s+){4}\S", re.I)
 _MOST_FOOTNOTES = 20
 _MOST_REPEATS = 1000  # of the header; comparing each takes a millisecond
 

@@ -8,12 +8,14 @@ import numpy as np
 from ..support.arrays import Bools, Ints
 from ..support.words import listing, pasteable, quote
 from .count_rows import CountRows, Doubt, Names, combined, last_rows
+from .identifiers import CALENDAR
 from .numbers import looks_numeric
 from .rows import KeptRows
 from .table import row_list
 from .vocabulary import CONTESTS, DISTRICTS
 
 _OWN_VOTES = 0.7  # of a contest's votes go to items that stand in no other; the rest are write-ins and the like
+_MOST_CORRECTIONS = 2  # rows that repeat another with a new count; a file with more is a log of amounts
 _FEW = 1 / 3  # of the rows or items; if more repeat, that is how the file is made
 
 
@@ -39,12 +41,19 @@ def pooled_contests(read: CountRows, places: list[Names], by: list[str]) -> Iter
             is_own = np.bincount(items[pairs])[items] == 1
             mostly_own = np.bincount(contests, counts * is_own) >= _OWN_VOTES * np.bincount(contests, counts)
             is_part &= (np.bincount(parts[pairs], is_own[pairs]) > 1) & mostly_own[contests[ends]]
-            # A list of countries mixes its continents, while a file of contests keeps each together.
-            is_a_list = items.max() + 1 == len(items) and np.count_nonzero(np.diff(parts)) >= len(ends)
-            is_named = DISTRICTS.inside([place.heading])[0] or CONTESTS.inside([place.heading])[0]
-            is_part &= is_named or not is_a_list
+            is_part &= DISTRICTS.inside([place.heading])[0] or _laid_out_as_contests(place, parts, items)
         if np.bincount(contests[ends], is_part).max() > 1:
             yield _split(place, [place.spellings[code] for code in np.unique(codes[ends][is_part])], by)
+
+
+def _laid_out_as_contests(place: Names, parts: Ints, items: Ints) -> bool:
+    """A file of contests names them and keeps each one's rows together. A list of countries mixes its regions."""
+    if looks_numeric(place.spellings[-1]) and not CALENDAR.fullmatch(place.heading):
+        return False
+    runs = np.count_nonzero(np.diff(parts)) + 1
+    if items.max() + 1 == len(items):
+        return bool(runs == parts.max() + 1)
+    return bool(2 * runs <= len(items))  # each precinct may list every contest in turn
 
 
 def _split(place: Names, values: list[str], by: list[str]) -> Doubt:
@@ -62,13 +71,16 @@ def repeated_rows(read: CountRows, rows: KeptRows, item: Names, others: list[Nam
     keys = combined(read.contests, read.items, *(column.codes for column in others))
     repeats = _repeats(keys, read.kept)
     copies = _repeats(combined(keys, np.unique(read.counts, return_inverse=True)[1]), read.kept)
-    is_pasted_twice = np.array_equal(copies, repeats) and 2 * copies.sum() <= read.kept.sum()
+    repeated, total = repeats.sum(), read.kept.sum()
+    is_pasted_twice = copies.sum() == repeated and 2 * repeated <= total
+    is_a_slip = repeated <= _FEW * total and (repeated <= _MOST_CORRECTIONS or 2 * copies.sum() >= repeated)
     doubtful = repeats & ~vouched & (read.counts > 0)
-    if doubtful.any() and (is_pasted_twice or repeats.sum() <= _FEW * read.kept.sum()):
+    if doubtful.any() and (is_pasted_twice or is_a_slip):
         numbers = rows.index[doubtful]
         yield Doubt(
             f"{_named(item, doubtful)} ({row_list(numbers)}) may repeat an earlier row by accident",
-            f"to leave it out, give --drop-rows {rows.choices.drop_rows.plus(numbers)}; to count both, give --add-up",
+            f"to leave it out, give --drop-rows {rows.choices.drop_rows.plus(numbers)}; to count both, give --add-up"
+            + _if_spelt_apart(rows, item),
             lambda read: read.without(doubtful),
         )
     yield from _namesakes(read, rows, item, others, read.kept & ~repeats, vouched)
@@ -97,6 +109,11 @@ def _namesakes(
         f"to tell them apart, give --item {both}; to take them as one, give --add-up",
         lambda read: replace(read, items=apart),
     )
+
+
+def _if_spelt_apart(rows: KeptRows, item: Names) -> str:
+    has_merged_names = rows.table.frame[item.heading].nunique() > len(item.spellings)
+    return "; to keep different spellings apart, give --exact-labels" if has_merged_names else ""
 
 
 def _named(item: Names, rows: Bools) -> str:

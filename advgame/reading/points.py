@@ -55,6 +55,8 @@ def _labels(rows: KeptRows, label: str, dimensions: int) -> tuple[Ints, list[str
     marked = is_missing(cells) & rows.kept
     if not exact and marked.sum() <= max(dimensions, _RARE * rows.kept.sum()):
         rows.drop(marked, "with no label", "; if such a word as NA is a label, give --exact-labels")
+    merged = name_codes(column[rows.kept], exact, [])[1]
+    exact = exact or len(set(merged).difference(_BACKGROUND)) < 2  # as with 1 and -1, or AA and Aa
     codes, spellings = name_codes(column[rows.kept], exact, rows.notes)
     names = sorted(name for name in spellings if exact or name not in _BACKGROUND)
     places = {name: k for k, name in enumerate(names)}

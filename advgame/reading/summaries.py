@@ -11,6 +11,7 @@ _LONGEST_FOOTER = 8  # rows
 _FEWEST_ROWS = 3  # that a summary sums up; 1, 2 and 3 are three points
 _MOST_SUBTOTALS = 2000  # a name that more rows have is a category
 _TIGHT = 0.02  # standard deviations; a rounded mean must be this near, or any central row of whole numbers would do
+_TIGHT_IN_ONE_COLUMN = 0.001  # where chance has only one value to match
 
 
 def summary_rows(points: Floats, text: pd.DataFrame) -> Bools:
@@ -66,4 +67,5 @@ def _rounds_to(values: Floats, row: Floats, body: Floats) -> bool:
     """Whether the row shows these values, to as many decimals as it has."""
     units = np.array([next((10.0**-k for k in range(13) if round(cell, k) == cell), 0.0) for cell in row.tolist()])
     gaps = np.abs(row - values) - 1e-9 * np.abs(row)
-    return bool((gaps <= units / 2).all() and (gaps <= _TIGHT * body.std(axis=0)).all() and body.std(axis=0).any())
+    near = body.std(axis=0) * (_TIGHT if len(row) > 1 else _TIGHT_IN_ONE_COLUMN)
+    return bool(near.any() and (gaps <= np.minimum(units / 2, near)).all())

@@ -142,7 +142,8 @@ class Totals:
                 telling = (sums.parts > 2) | ((sums.parts > 1) & (sums.is_last | (clear > 1)))
                 telling &= (sums.rows == 1) | (not self.places)  # or a finer grouping shows more
             else:
-                telling = (sums.items > 1) & (sums.own > _SMALL) & ((sums.parts > 1) | sums.is_last)
+                repeats_the_only_other = sums.is_last & (sums.rows == sums.items)
+                telling = (sums.items > 1) & (sums.own > _SMALL) & ((sums.parts > 1) | repeats_the_only_other)
             hits, groups = sums.by_name(exact), sums.by_name(np.ones(len(exact)))
             is_ordinary = sums.by_name((sums.error > NEAR * sums.own) & (sums.others > 0)) > 0
             is_ordinary &= hits < _NEARLY_ALL * groups

@@ -70,9 +70,10 @@ MAYBE_STATISTICS = Terms("sd, se, sem, var, cv, min, max, n, count, range, mode,
 # Headings of columns.
 CONTESTS = Terms("office, race, contest, election, question, proposition, wahl, scrutin, eleccion, cargo")
 DISTRICTS = Terms(
-    "district, constituency, ward, seat, riding, division, category, wahlkreis, circonscription, distrito, collegio"
+    """office, race, contest, election, district, constituency, ward, seat, riding, division, category, wahlkreis,
+    circonscription, distrito, collegio"""
 )
 TRAITS = Terms(
     """party, affiliation, list, incumbent, winner, elected, gender, sex, artist, band, author, label, genre, brand,
-    publisher, team, partei, liste, parti, partido, partito, partij"""
+    publisher, team, continent, partei, liste, parti, partido, partito, partij"""
 )  # of an item, so they tell neither places nor contests apart

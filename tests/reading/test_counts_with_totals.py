@@ -147,10 +147,17 @@ def test_a_repeated_row_is_refused_if_it_matters(cli):
     assert tallies(cli("margins", "t.csv", *VOTES, *flag(ran, "count both"), "--json")) == {"Elm": 64, "Oak": 59}
 
 
-@pytest.mark.parametrize("heading", ["party", "continent"])
+@pytest.mark.parametrize("heading", ["party", "colour"])
 def test_a_trait_of_the_items_splits_no_contest(cli, heading):
     votes("Oak,x,50; Elm,y,41; Fir,x,30; Yew,y,7", f"name,{heading},votes")
     assert len(tallies(cli("margins", "t.csv", *VOTES, "--json"))) == 4
+
+
+def test_a_log_of_amounts_is_added_up_at_once(cli):
+    rng = np.random.default_rng(0)
+    sales = [(rng.integers(60), rng.choice(["tea", "jam", "rye"]), rng.integers(1, 30)) for _ in range(90)]
+    votes("; ".join(f"d{day},{name},{n}" for day, name, n in sales), "day,name,votes")
+    assert sum(tallies(cli("margins", "t.csv", *VOTES, "--json")).values()) == sum(n for *_, n in sales)
 
 
 def test_tied_contests_are_all_named_and_equal_notes_are_one(cli):

@@ -83,10 +83,12 @@ def test_identifiers_are_no_feature_without_a_header():
 
 
 @pytest.mark.parametrize("pair", [("AA", "Aa"), ("1", "-1")])
-def test_labels_that_were_merged_or_dropped_can_be_kept_apart(pair):
+def test_labels_are_merged_or_dropped_only_if_two_clusters_remain(pair):
     table = "x,y,kind\n" + lines((x, y, pair[kind == "b"]) for x, y, kind in ROWS)
-    assert "--exact-labels" in read(table, label="kind")[1]
-    assert read(table, label="kind", exact_labels=True)[0].clusters == 2
+    assert read(table, label="kind")[0].clusters == 2
+    board, notes = read(table + lines((x + 20, y, "c") for x, y, _ in ROWS), label="kind")
+    assert board.clusters == 2 and "--exact-labels" in notes
+    assert read(None, label="kind", exact_labels=True)[0].clusters == 3
 
 
 def test_a_workbook_with_a_cover_sheet_merged_labels_and_a_remark():
