@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
 from advgame import Game, Goal, Move
-from advgame.toolkit import Floats, Ints
+from advgame.toolkit import Anchoring, BoundedStep, Floats, Ints
 
 from ..geometry import Geometry
 from .features import Features, squared_distances
@@ -17,51 +19,59 @@ _VICTIMS, _NEIGHBOURS = 3, 2  # the smallest clusters and their nearest; others 
 _BATCHES = 24  # after each, the direction of every push is worked out again
 _FITTED_ROWS = 4000  # give the map from features back to the table
 _OFFERED_ROWS = 20_000  # are considered as rows to copy
+_SOFTNESS = (0.5, 0.15)  # of a radius: how far from a boundary a row still counts as partly across it
 _LENGTHS = (0.8, 1.05, 1.5)  # of a radius: the rules or a neighbour's territory may forbid the longest
-_PERCENTILE = 90  # as the defender sets its radii
 
 
 def is_anchored(game: Game) -> bool:
-    return hasattr(getattr(game.defender, "estimator", None), "trusted") and game.board.codec is not None
+    return isinstance(getattr(game.defender, "estimator", None), Anchoring) and Features.of(game) is not None
 
 
 def pushes(game: Game, goal: Goal) -> Iterator[Ordered]:
     """For each victim: its rows drained into each neighbour, or into all; and each neighbour's rows drawn into it."""
     features, geometry = Features.of(game), Geometry.of(game.board)
-    if features is None or game.board.clusters < 2:
+    clusterer: Anchoring = game.defender.estimator  # type: ignore[attr-defined]
+    step = clusterer.bounded_step()
+    if features is None or len(step.anchors) < 2:
         return
-    refit = _Model(game, features)
+    pusher = _Pusher(game, features, step)
     firsts = (goal.victims(np.roll(geometry.by_size, -shift))[0] for shift in range(_VICTIMS))
-    for victim, softness in product(dict.fromkeys(map(int, firsts)), (0.5, 0.15)):
-        apart = squared_distances(refit.anchors[[victim]], refit.anchors)[0]
+    for cluster, softness in product(dict.fromkeys(map(int, firsts)), _SOFTNESS):
+        victim = int(np.bincount(pusher.cells[features.labels == cluster]).argmax())
+        apart = squared_distances(pusher.anchors[[victim]], pusher.anchors)[0]
         neighbours = [k for k in np.argsort(apart, kind="stable").tolist() if k != victim][:_NEIGHBOURS]
         for donors, flooding in [(neighbours, False), *(([k], flooding) for k in neighbours for flooding in (0, 1))]:
             best = game.best(goal)
-            most = best.budget if best else 4 * int(geometry.sizes[victim])
-            yield refit.push(victim, donors, bool(flooding), softness, most)
+            most = best.budget if best else 4 * int(geometry.sizes[cluster])
+            yield pusher.push(victim, donors, bool(flooding), softness, most)
 
 
-class _Model:
-    """The refit as the attacker works it out from the features, with Euclidean distances."""
+class _Pusher:
+    """The defender's own step says what each row does to a centre. The aiming is Euclidean, in the reduced features.
 
-    def __init__(self, game: Game, features: Features) -> None:
-        self.game, self.features, self.anchors = game, features, features.centres
-        squares = squared_distances(features.rows, self.anchors)
-        self.cells, lengths = squares.argmin(axis=1), np.sqrt(squares.min(axis=1))
-        own = (lengths[self.cells == k] for k in range(len(self.anchors)))
-        self.radii = np.array([np.percentile(part, _PERCENTILE) if len(part) else 0.0 for part in own]) + 1e-300
-        self.offsets = self._clipped(features.rows)[1]
+    Clusters are numbered as the anchors are, which need not be as on the board.
+    """
+
+    def __init__(self, game: Game, features: Features, step: BoundedStep) -> None:
+        self.game, self.features, self.step = game, features, step
+        self.anchors = features.reduced(step.anchors)
+        self.landmarks = [features.reduced(points) - anchor for points, anchor in zip(step.landmarks, self.anchors)]
+        self.cells, self.offsets = self._clipped(game.features())
+        self.labels = np.where(features.labels >= 0, self.cells, -1)
+        self.radii = np.full(len(self.anchors), 1e-300)
+        np.maximum.at(self.radii, self.cells, np.linalg.norm(self.offsets, axis=1))
         rng = game.rng("pushing")
-        fitted, self.offered = (rng.permutation(len(lengths))[:most] for most in (_FITTED_ROWS, _OFFERED_ROWS))
+        fitted, self.offered = (rng.permutation(len(self.cells))[:most] for most in (_FITTED_ROWS, _OFFERED_ROWS))
         # A linear map from features back to the table proposes new rows; the real steps then say where they land.
         known = np.column_stack([features.rows[fitted], np.ones(len(fitted))])
         self.back = np.linalg.lstsq(known, game.board.points[fitted], rcond=None)[0]
 
-    def _clipped(self, rows: Floats) -> tuple[Ints, Floats]:
-        cells = squared_distances(rows, self.anchors).argmin(axis=1)
-        offsets = rows - self.anchors[cells]
-        lengths = np.linalg.norm(offsets, axis=1)
-        return cells, offsets * (self.radii[cells] / np.maximum(lengths, self.radii[cells]))[:, None]
+    def _clipped(self, matrix: Any) -> tuple[Ints, Floats]:
+        """Each row's anchor and its clipped offset. A row with a gap pulls no centre."""
+        with np.errstate(all="ignore"):
+            cells, factors = self.step.clip(matrix)
+        offsets = (self.features.reduced(matrix) - self.anchors[cells]) * factors[:, None]
+        return cells, offsets if sparse.issparse(matrix) else offsets * np.isfinite(matrix).all(axis=1)[:, None]
 
     def push(self, victim: int, others: list[int], flooding: bool, softness: float, most: int) -> Ordered:
         """Greedily, up to `most` entries."""
@@ -97,14 +107,21 @@ class _Model:
 
         To drain a cluster, its leavers must match its stayers. To flood it, the rows that enter must.
         """
-        rows, labels, involved = self.features.rows, self.features.labels, [victim, *others]
-        lengths, width = np.sqrt(squared_distances(rows, centres[involved])) + 1e-300, softness * self.radii[victim]
+        rows, labels, involved = self.features.rows, self.labels, [victim, *others]
+        nearest = [self._nearest_landmarks(k, centres[k]) for k in involved]
+        lengths = np.column_stack([np.linalg.norm(rows - points, axis=1) for points in nearest]) + 1e-300
+        width = softness * self.radii[victim]
         shares = softmax(-lengths / width, axis=1)
         weights = np.where(labels == victim, -1 if flooding else -2, flooding * np.isin(labels, others)) * left
         slopes = (weights * shares[:, 0])[:, None] * (np.eye(1, len(involved)) - shares) / (lengths * width)
         wishes = np.zeros_like(centres)
-        wishes[involved] = slopes.T @ rows - slopes.sum(axis=0)[:, None] * centres[involved]
+        wishes[involved] = [slope @ (rows - points) for slope, points in zip(slopes.T, nearest)]
         return wishes, weights * shares[:, 0] + (labels == victim) * (not flooding)
+
+    def _nearest_landmarks(self, k: int, centre: Floats) -> Floats:
+        """For each row, the point of cluster k to which its distance is measured."""
+        points = centre + self.landmarks[k]
+        return points if len(points) == 1 else points[squared_distances(self.features.rows, points).argmin(axis=1)]
 
     def _best_row(self, wishes: Floats, means: Floats) -> tuple[Floats, int, Floats]:
         """The legal row that pushes hardest: a clean one, or one that is made to lie at a radius."""
@@ -117,7 +134,7 @@ class _Model:
         landed = None if legal is None else self.game.features(legal)
         if legal is None or landed is None:
             return points[best[0]], int(self.cells[best[0]]), self.offsets[best[0]]
-        cells, offsets = self._clipped(self.features.reduced(landed))
+        cells, offsets = self._clipped(landed)
         i = int(np.einsum("ij,ij->i", offsets - means[cells], wishes[cells]).argmax())
         return legal[i], int(cells[i]), offsets[i]
 
