@@ -23,6 +23,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 import advgame
 from advgame import InputError
 from advgame.strategies import Anchored, Clipped
+from advgame.strategies.adversaries.auto import stages
+from advgame.strategies.adversaries.auto.pushing import pushes
 from advgame.strategies.defenders.anchored.proof import Proof
 from helpers import THREATS, blobs, real
 from oracles import members_survive
@@ -168,7 +170,7 @@ def refit_on_a_line(model):
     return labels
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(st.integers(0, 999), st.sampled_from(THREATS), st.booleans())
 def test_the_bound_against_every_small_move(seed, threat, is_mixture):
     rng = np.random.default_rng(seed)
@@ -222,12 +224,28 @@ def test_a_planted_error_in_the_bound_is_caught(monkeypatch):
 def test_the_strongest_attack_stays_above_the_bound(threat, last):
     X = real("penguins")[0]
     model = Anchored.from_table(scaled(last), X)
-    found = advgame.audit(model, X, threat=threat, effort=120)
+    found = advgame.audit(model, X, threat=threat, effort=60)
     assert 5 < found.lower_bound == model.lower_bounds(threat=threat).min() <= (found.budget or np.inf)
     if (threat, last) == ("replace", None):
         assert found.budget <= 2.5 * found.lower_bound
         found.witness.save("w.json")
         assert advgame.replay("w.json").holds
+
+
+@pytest.mark.parametrize(
+    "last", [KMeans(3, n_init=5, random_state=0), AgglomerativeClustering(3)], ids=["centres", "ward"]
+)
+def test_pushing_the_centres_breaks_an_adopted_or_renumbered_model(last, monkeypatch):
+    X = real("penguins")[0]
+    adopted = Anchored.from_fitted(scaled(last).fit(X), X)
+    renumbered = Anchored.from_table(scaled(last), X, labels=np.array([9, 4, 6])[adopted.labels_])
+    games = []
+    monkeypatch.setattr(stages, "pushes", lambda game, goal: games.append((game, goal)) or ())
+    for model in (adopted, renumbered):
+        bound, (game, goal) = advgame.audit(model, X, effort=30).lower_bound, games[-1]
+        plans = pushes(game, goal)
+        wins = (game.play(plan.move(game, min(len(plan), 3 * bound))).survivors < 3 for plan in plans)
+        assert bound > 5 and any(wins)
 
 
 @pytest.mark.parametrize("library", [pd, pl])

@@ -172,6 +172,12 @@ def test_a_cluster_that_spreads_has_changed(model):
     assert model.check(table).query("status != 'steady'")["status"].to_dict() == {numbers(model)[2]: "changed"}
 
 
+def test_a_cluster_that_is_hollow_has_changed(model):
+    table, truth = customers(1)
+    table.loc[truth == 2, ["age", "spend"]] = [[1.7, 0], [-1.7, 0]] * 100
+    assert len(model.fit(table).alarms_) == 1 and "only 0% of its rows lie near its centre" in model.alarms_[0]
+
+
 def with_a_new_group(rows=90):
     table = customers(1)[0]
     return pd.concat([table, customers(2, (1, 1, rows))[0][2:].eval("spend = spend + 40").assign(name="Secret")])

@@ -15,6 +15,7 @@ from .refit import Refit
 
 _VANISHED = 0.25  # of the rows that are expected within the radius
 _MANY_BEYOND = 0.25  # of a cluster's rows, where a tenth is usual; a shift of a third of a radius leaves fewer
+_HOLLOW = 0.5  # of the usual share of a cluster's rows in its core; a split empties the core first
 _FAR = 1.25  # radii; nearer rows are a cluster's ordinary fringe
 _CHANCE = 0.001  # for each test; a table has a few, so under 1% of unchanged tables should raise an alarm
 _LEAST_GROUP = 0.01  # of the rows; in a huge table, even a handful of stray rows is more than chance
@@ -43,10 +44,11 @@ class Census(NamedTuple):
     inside: Ints  # its members within its radius
     nearest: Ints  # the rows that are nearest to it, with the noise
     beyond: Ints  # those of them beyond its radius
+    in_core: Ints  # those of them within its trusted median distance
     far: int
 
     @staticmethod
-    def of(rows: int, nearest: Ints, groups: Ints, lengths: Floats, radii: Floats) -> "Census":
+    def of(rows: int, nearest: Ints, groups: Ints, lengths: Floats, radii: Floats, cores: Floats) -> "Census":
         def count(chosen: Any) -> Ints:
             return np.bincount(nearest[chosen], minlength=len(radii))
 
@@ -57,13 +59,12 @@ class Census(NamedTuple):
             inside=count((groups >= 0) & ~is_beyond),
             nearest=count(slice(None)),
             beyond=count(is_beyond),
+            in_core=count(lengths <= _ROUNDING * cores[nearest]),
             far=int(np.count_nonzero(lengths > _FAR * radii[nearest])),
         )
 
     def reordered(self, order: Ints) -> "Census":
-        return Census(
-            self.rows, self.members[order], self.inside[order], self.nearest[order], self.beyond[order], self.far
-        )
+        return self._replace(**{name: counts[order] for name, counts in self._asdict().items() if np.ndim(counts)})
 
     @property
     def transformed(self) -> int:
@@ -90,29 +91,27 @@ class Check:
         return self.later.transformed / self.trusted.transformed
 
     def status(self, k: int) -> str:
+        return self._verdict(k)[0]
+
+    def _verdict(self, k: int) -> tuple[str, str]:
+        """The cluster's status, and the evidence for it."""
         trusted, later = self.trusted, self.later
-        if later.inside[k] < _VANISHED * trusted.inside[k] * self._growth:
-            return "vanished"
-        if later.beyond[k] > _MANY_BEYOND * later.nearest[k] and _beyond_chance(
-            later.beyond[k], later.nearest[k], trusted.beyond[k], trusted.nearest[k]
-        ):
-            return "changed"
-        return "steady"
+        expected = trusted.inside[k] * self._growth
+        if later.inside[k] < _VANISHED * expected:
+            return "vanished", f"its radius holds {later.inside[k]:,} of the {expected:,.0f} rows that were expected"
+        n, n_trusted = max(later.nearest[k], 1), max(trusted.nearest[k], 1)
+        share, usual = later.beyond[k] / n, trusted.beyond[k] / n_trusted
+        if share > _MANY_BEYOND and _beyond_chance(later.beyond[k], n, trusted.beyond[k], n_trusted):
+            return "changed", f"{share:.0%} of its rows lie beyond its radius, where {usual:.0%} is usual"
+        share, usual = later.in_core[k] / n, trusted.in_core[k] / n_trusted
+        outside, trusted_outside = n - later.in_core[k], n_trusted - trusted.in_core[k]
+        if share < _HOLLOW * usual and _beyond_chance(outside, n, trusted_outside, n_trusted):
+            return "changed", f"only {share:.0%} of its rows lie near its centre, where {usual:.0%} is usual"
+        return "steady", ""
 
     def alarms(self) -> list[str]:
-        trusted, later, alarms = self.trusted, self.later, []
-        for k, name in enumerate(self.names):
-            status = self.status(k)
-            if status == "vanished":
-                alarms.append(
-                    f"Cluster {name} has vanished: its radius holds {later.inside[k]:,} of the "
-                    f"{trusted.inside[k] * self._growth:,.0f} rows that were expected."
-                )
-            elif status == "changed":
-                alarms.append(
-                    f"Cluster {name} has changed: {later.beyond[k] / later.nearest[k]:.0%} of its rows lie "
-                    f"beyond its radius, where {trusted.beyond[k] / max(trusted.nearest[k], 1):.0%} is usual."
-                )
+        verdicts = [(name, *self._verdict(k)) for k, name in enumerate(self.names)]
+        alarms = [f"Cluster {name} has {status}: {evidence}." for name, status, evidence in verdicts if evidence]
         alarms += [f"A new group of {group.rows:,} rows has appeared: {group.description}." for group in self.new]
         return [*alarms, f"{self.refusal}."] if self.refuses_many else alarms
 

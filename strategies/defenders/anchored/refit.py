@@ -32,8 +32,7 @@ class Refit:
     @staticmethod
     def trusting(features: Any, anchors: Floats, metric: Metric) -> "Refit":
         cells, distances = _assigned(features, anchors, metric)
-        own = (distances[cells == k] for k in range(len(anchors)))
-        radii = np.array([np.percentile(lengths, PERCENTILE) if len(lengths) else 0.0 for lengths in own])
+        radii = percentiles(cells, distances, len(anchors), PERCENTILE)
         return Refit(metric, radii, _pulls(features, anchors, cells, distances, radii))
 
     def step(self, features: Any, anchors: Floats) -> Step:
@@ -67,6 +66,12 @@ class Refit:
                 break
             anchors = anchors + moves
         return anchors
+
+
+def percentiles(cells: Ints, distances: Floats, clusters: int, percentile: float) -> Floats:
+    """Of the distances in each cell; 0 for an empty one."""
+    own = (distances[cells == k] for k in range(clusters))
+    return np.array([np.percentile(lengths, percentile) if len(lengths) else 0.0 for lengths in own])
 
 
 def _assigned(features: Any, anchors: Floats, metric: Metric) -> tuple[Ints, Floats]:

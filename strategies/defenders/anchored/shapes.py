@@ -19,6 +19,7 @@ from .refit import Refit
 _ROWS_FOR_A_LANDMARK = 5  # fewer would copy the table
 _MOST_LANDMARKS = 64  # of a cluster; each costs a distance for every row
 _LANDMARK_ROWS = 20_000  # of a cluster are enough to place those
+_REWEIGHTINGS = 4  # raise the agreement with Ward on the hardest real table from 0.92 to 0.96; more add little
 _BY_NEAREST_CENTRE = ("KMeans", "MiniBatchKMeans", "GaussianMixture")  # only ties and rounding give another label
 
 
@@ -66,8 +67,9 @@ def _with_means(features: Any, labels: Ints, names: Ints) -> Shapes:
 
 def _with_landmarks(features: Any, labels: Ints, names: Ints, seed: int) -> Shapes:
     _, anchors, metric = _with_means(features, labels, names)
-    offsets = [_landmarks(features[labels == name], seed) - anchor for name, anchor in zip(names, anchors)]
-    metric = replace(metric, landmarks=tuple(offsets))
+    rng = np.random.default_rng(seed)
+    samples = [features[np.sort(rng.permutation(np.flatnonzero(labels == name))[:_LANDMARK_ROWS])] for name in names]
+    metric = replace(metric, landmarks=tuple(own - anchor for own, anchor in zip(_landmarks(samples, seed), anchors)))
     if labels.min() >= 0:
         return Shapes(names, anchors, metric)
     distances = metric.distances(features, anchors)
@@ -80,12 +82,27 @@ def _with_landmarks(features: Any, labels: Ints, names: Ints, seed: int) -> Shap
     return Shapes(names, anchors, replace(metric, edges=np.array(edges)))
 
 
-def _landmarks(rows: Any, seed: int) -> Floats:
-    count = int(np.clip(rows.shape[0] // _ROWS_FOR_A_LANDMARK, 1, _MOST_LANDMARKS))
-    sample = np.sort(np.random.default_rng(seed).permutation(rows.shape[0])[:_LANDMARK_ROWS])
+def _landmarks(clusters: list[Any], seed: int) -> list[Floats]:
+    """A k-means on each cluster's rows. Rows that are nearer another's landmarks then count double, and it goes on."""
+    counts = [int(np.clip(rows.shape[0] // _ROWS_FOR_A_LANDMARK, 1, _MOST_LANDMARKS)) for rows in clusters]
+    weights = [np.ones(rows.shape[0]) for rows in clusters]
+    landmarks = [_k_means(rows, count, "k-means++", None, seed) for rows, count in zip(clusters, counts)]
+    for _ in range(_REWEIGHTINGS):
+        metric = Metric(np.zeros(len(clusters)), landmarks=tuple(landmarks))
+        origins = np.zeros((len(clusters), landmarks[0].shape[1]))
+        for k, rows in enumerate(clusters):
+            is_wrong = metric.nearest(metric.distances(rows, origins)) != k
+            if is_wrong.any():
+                weights[k][is_wrong] *= 2
+                landmarks[k] = _k_means(rows, counts[k], landmarks[k], weights[k], seed)
+    return landmarks
+
+
+def _k_means(rows: Any, count: int, start: Any, weights: Floats | None, seed: int) -> Floats:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated rows may give repeated landmarks
-        return np.asarray(KMeans(count, n_init=1, random_state=seed).fit(rows[sample]).cluster_centers_, np.float64)
+        fitted = KMeans(count, init=start, n_init=1, random_state=seed).fit(rows, sample_weight=weights)
+    return np.asarray(fitted.cluster_centers_, np.float64)
 
 
 def _edge(members: Floats, noise: Floats, radius: float) -> float:

@@ -17,7 +17,7 @@ from ..wrapping import private_clone
 from .alarms import Census
 from .frozen import FrozenSteps
 from .proof import Proof
-from .refit import Refit
+from .refit import Refit, percentiles
 from .shapes import own_centres, shapes_of
 
 _LEAST_AGREEMENT = 0.5  # landmarks give 0.9 on the table that was fitted, and about 0.2 on its rows in another order
@@ -82,7 +82,8 @@ class Trusted:
         step = self.refit.step(features, self.anchors)
         distances = self.refit.metric.distances(features, step.centres)
         groups = self.refit.metric.groups(distances)
-        self.census = Census.of(rows_in(table), step.cells, groups, step.distances, self.refit.radii)
+        self.cores = percentiles(step.cells, step.distances, len(self.anchors), 50)
+        self.census = Census.of(rows_in(table), step.cells, groups, step.distances, self.refit.radii, self.cores)
         sizes = self.census.members
         bounds = Proof(self.refit, step, distances).lower_bounds(groups, sizes, ["replace"])["replace"]
         self.least_bound, self.smallest = int(bounds[sizes > 0].min()), int(sizes[sizes > 0].min())
@@ -93,7 +94,7 @@ class Trusted:
     def renumber(self, names: Ints, used_numbers: Ints) -> None:
         order = np.argsort(names)
         self.names, self.used_numbers = names[order], np.union1d(used_numbers, names)
-        self.anchors, self.census = self.anchors[order], self.census.reordered(order)
+        self.anchors, self.cores, self.census = self.anchors[order], self.cores[order], self.census.reordered(order)
         self.refit = Refit(self.refit.metric.reordered(order), self.refit.radii[order], self.refit.offsets[order])
 
     def numbered(self, groups: Ints) -> Ints:
