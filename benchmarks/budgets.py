@@ -21,7 +21,7 @@ RULES = {"any values": {}, "plausible": {"values": "plausible"}, "deletions": {"
 def _on_a_board(data: dict) -> list[int]:
     players = {"defenders": DEFENDERS, "adversaries": [{"use": "auto", "effort": EFFORT}]}
     result = advgame.run({"seed": 7, "data": data, "rules": {"keep": 3}, **players})
-    budgets = {found.defender: found.budget for found in result.breaks}
+    budgets = {found.defender: found.breaking_budget for found in result.breaks}
     return [budgets[name] for name in DEFENDERS]
 
 

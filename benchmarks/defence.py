@@ -31,7 +31,7 @@ AUTO = Auto(sized(1000, 3))
 def played(name: str, scenario: dict[str, Any], plugins: tuple[str, ...] = ()) -> advgame.Result:
     if TINY:
         small = {"trials": 1, "data": LEADERBOARD_BOARDS["iris"], "adversaries": [{"use": "auto", "effort": 3}]}
-        result = advgame.run(scenario | small, plugins=plugins)
+        result = advgame.run(scenario | small | {"defenders": scenario["defenders"][:2]}, plugins=plugins)
     else:
         result = advgame.run(scenario, out=f"build/{name}", workers=WORKERS, overwrite=True, plugins=plugins)
     if result.failures:

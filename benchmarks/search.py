@@ -57,7 +57,7 @@ def a_million() -> None:
 
 def sampling() -> None:
     head("defender", "N = 1,000, s", "N = 100,000, s", "ratio", "its budget", "on the whole board throughout", "ratio")
-    rows = sized(10**5, 21_000)
+    rows = sized(10**5, 1000)
     advgame.play(board(1000), "rrem", "noise", 1)
     (small, _), (large, found) = (timed(partial(search, board(n), "rrem")) for n in (1000, rows))
     with patch("advgame.strategies.adversaries.auto.sampling.LARGE", 10**9):
