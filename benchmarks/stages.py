@@ -50,7 +50,7 @@ class Case(NamedTuple):
 def cases() -> list[Case]:
     """The slowest first, so that both cores end together."""
     boards, tables = list(LEADERBOARD_BOARDS), list(TEN)
-    chosen = [Case(name, "nearest-world") for name in (boards if ALL else ["equal", "thin", "iris"])]
+    chosen = [Case(name, "nearest-world") for name in (boards if ALL else ["equal", "thin"])]
     chosen += [Case(name, "rrem") for name in boards]
     for turn, setting in enumerate(["plausible", "deletions", "anchored"]):
         chosen += [Case(name, setting) for name in (tables if ALL else tables[turn % 2 :: 2])]
