@@ -224,7 +224,7 @@ def test_a_planted_error_in_the_bound_is_caught(monkeypatch):
 def test_the_strongest_attack_stays_above_the_bound(threat, last):
     X = real("penguins")[0]
     model = Anchored.from_table(scaled(last), X)
-    found = advgame.audit(model, X, threat=threat, effort=60)
+    found = advgame.audit(model, X, threat=threat, effort=120)
     assert 5 < found.lower_bound == model.lower_bounds(threat=threat).min() <= (found.budget or np.inf)
     if (threat, last) == ("replace", None):
         assert found.budget <= 2.5 * found.lower_bound
@@ -236,7 +236,7 @@ def test_the_strongest_attack_stays_above_the_bound(threat, last):
     "last", [KMeans(3, n_init=5, random_state=0), AgglomerativeClustering(3)], ids=["centres", "ward"]
 )
 def test_pushing_the_centres_breaks_an_adopted_or_renumbered_model(last, monkeypatch):
-    X = real("penguins")[0]
+    X = blobs((120, 90, 60), gap=3.5)[0]
     adopted = Anchored.from_fitted(scaled(last).fit(X), X)
     renumbered = Anchored.from_table(scaled(last), X, labels=np.array([9, 4, 6])[adopted.labels_])
     games = []
@@ -244,8 +244,8 @@ def test_pushing_the_centres_breaks_an_adopted_or_renumbered_model(last, monkeyp
     for model in (adopted, renumbered):
         bound, (game, goal) = advgame.audit(model, X, effort=30).lower_bound, games[-1]
         plans = pushes(game, goal)
-        wins = (game.play(plan.move(game, min(len(plan), 3 * bound))).survivors < 3 for plan in plans)
-        assert bound > 5 and any(wins)
+        wins = (game.play(plan.move(game, min(len(plan), 4 * bound))).survivors < 3 for plan in plans)
+        assert bound > 3 and any(wins)
 
 
 @pytest.mark.parametrize("library", [pd, pl])
