@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.stats import betabinom
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
@@ -19,6 +20,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from advgame import InputError
 from advgame.strategies import Anchored, DataChanged
+from advgame.strategies.defenders.anchored.alarms import _beyond_chance
 from helpers import blobs, real
 
 pytestmark = pytest.mark.filterwarnings("ignore:the data have changed")
@@ -70,6 +72,15 @@ def test_adopting_a_clusterer_without_predict_needs_its_own_table(last):
     for other in (june[1:], june.sample(frac=1, random_state=0)):
         with pytest.raises(InputError, match="same order"):
             Anchored.from_fitted(production, other)
+
+
+def test_adopting_a_pipeline_of_frozen_steps():
+    june = customers()[0]
+    production = segments().fit(june)
+    model = Anchored.from_fitted(make_pipeline(*map(FrozenEstimator, production)), june)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(june), production.predict(june))
+    with pytest.raises(InputError, match="frozen"):
+        model.renew(june)
 
 
 def test_assign_gives_each_rows_distance_in_radii(model):
@@ -200,6 +211,13 @@ def test_rows_that_lie_exactly_at_the_radius_raise_no_alarm():
 
     model = Anchored.from_table(make_pipeline(OneHotEncoder(), KMeans(3)), survey(0))
     assert [model.fit(survey(seed)).alarms_ for seed in range(1, 6)] == [[]] * 5
+
+
+@given(st.integers(1, 300), st.integers(1, 300), st.data())
+def test_chance_is_the_beta_binomial_tail(rows, trusted_rows, data):
+    count, usual = data.draw(st.integers(0, rows)), data.draw(st.integers(0, trusted_rows))
+    tail = betabinom.sf(count - 1, rows, usual + 1, trusted_rows - usual + 1)
+    assert _beyond_chance(count, rows, usual, trusted_rows) == (tail < 0.001)
 
 
 def events(model):

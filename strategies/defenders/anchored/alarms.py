@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.stats import betabinom
+from scipy.special import betaln
 
 from advgame.toolkit import Floats, Ints
 
-from .metric import Metric, mean_of
+from .metric import Metric
 from .refit import Refit
 
 _VANISHED = 0.25  # of the rows that are expected within the radius
@@ -19,7 +19,7 @@ _HOLLOW = 0.5  # of the usual share of a cluster's rows in its core; a split emp
 _FAR = 1.25  # radii; nearer rows are a cluster's ordinary fringe
 _CHANCE = 0.001  # for each test; a table has a few, so under 1% of unchanged tables should raise an alarm
 _LEAST_GROUP = 0.01  # of the rows; in a huge table, even a handful of stray rows is more than chance
-_CENTRES_TRIED, _ROWS_COUNTED = 100, 2000  # a group that holds a twentieth of the far rows is nearly sure to be hit
+_CENTRES_TRIED, _ROWS_COUNTED = 64, 2000  # a group that holds a tenth of the far rows is missed once in 800 times
 _MOST_GROUPS = 5  # more say no more than that the table is another
 _FEW_REFUSED, _FEW_REFUSED_SHARE = 5, 0.001  # so many are slips, and get a plain warning
 _ROUNDING = 1 + 1e-6  # many rows of a table of whole numbers lie exactly at the radius
@@ -97,7 +97,7 @@ class Check:
         """The cluster's status, and the evidence for it."""
         trusted, later = self.trusted, self.later
         expected = trusted.inside[k] * self._growth
-        if later.inside[k] < _VANISHED * expected:
+        if round(expected) and later.inside[k] < _VANISHED * expected:
             return "vanished", f"its radius holds {later.inside[k]:,} of the {expected:,.0f} rows that were expected"
         n, n_trusted = max(later.nearest[k], 1), max(trusted.nearest[k], 1)
         share, usual = later.beyond[k] / n, trusted.beyond[k] / n_trusted
@@ -138,7 +138,10 @@ def _beyond_chance(count: int, rows: int, trusted_count: int, trusted_rows: int)
     """The trusted share is itself an estimate, so the tail is the beta-binomial's."""
     if count * trusted_rows <= trusted_count * rows:
         return False
-    return bool(betabinom.sf(count - 1, rows, trusted_count + 1, trusted_rows - trusted_count + 1) < _CHANCE)
+    # scipy.stats.betabinom gives the same, but its checks would double the time of a small refit.
+    counts, a, b = np.arange(count, rows + 1), trusted_count + 1, trusted_rows - trusted_count + 1
+    log_ways = -np.log(rows + 1) - betaln(counts + 1, rows - counts + 1)
+    return bool(np.exp(log_ways + betaln(counts + a, rows - counts + b) - betaln(a, b)).sum() < _CHANCE)
 
 
 def new_groups(features: Any, nearest: Ints, lengths: Floats, refit: Refit, trusted: Census) -> list[Ints]:
@@ -170,7 +173,7 @@ def _from_the_densest_place(rows: Any, metric: Metric, k: int, radius: float) ->
     centres = np.asarray(tried.toarray() if sparse.issparse(tried) else tried, dtype=np.float64)
     # In many dimensions, rows are farther from each other than from their mean. So a ball moves to its rows' mean.
     is_near = metric.to_points(counted, centres, k) <= np.sqrt(2) * radius
-    means = [mean_of(counted[near]) for near in is_near.T if near.any()]
-    centres = np.vstack([centres, *means])
+    means = (is_near / np.maximum(is_near.sum(axis=0), 1)).T @ counted
+    centres = np.vstack([centres, means])
     best = (metric.to_points(counted, centres, k) <= radius).sum(axis=0).argmax()
     return metric.to_points(rows, centres[[best]], k)[:, 0]

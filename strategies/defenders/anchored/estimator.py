@@ -149,17 +149,17 @@ class Anchored(ClusterMixin, Versioned):
         in the same order. `parameters` are the class's. The model that is returned is fitted on `X`.
         """
         fitted, X = fitted.estimator if known_class(fitted) == "FrozenEstimator" else fitted, as_table(X)
-        model = cls(fitted, X, **parameters)
-        model._validate_params()
+        model = cls(**parameters)
+        model._validate_settings()
         try:
             check_is_fitted(steps_of(fitted)[-1])
-        except NotFittedError:
+        except (NotFittedError, TypeError):
             raise InputError("the clusterer is not fitted; use Anchored.from_table(pipeline, table)") from None
         model._kept = [Trusted.adopting(fitted, X, model.landmarks, int(model.random_state))]
-        model.clusterer, model.trusted = private_clone(fitted), None
+        model.clusterer = private_clone(fitted)
         return model.fit(X)
 
-    def _validate_params(self) -> None:
+    def _validate_settings(self) -> None:
         whole("steps", self.steps, 1, 1000)
         whole("random_state", self.random_state, 0, 2**32 - 1)
         check_flag("row_by_row", self.row_by_row)
@@ -167,6 +167,9 @@ class Anchored(ClusterMixin, Versioned):
             whole("budget", self.budget, 0, limits.POINTS)
         if self.landmarks not in ("auto", True, False):
             raise InputError('landmarks must be "auto", True or False')
+
+    def _validate_params(self) -> None:
+        self._validate_settings()
         if not self._has_a_trusted_fit():
             raise InputError(
                 "it needs a clusterer and a trusted table; use Anchored.from_table(pipeline, table), or advgame harden"
@@ -303,6 +306,8 @@ class Anchored(ClusterMixin, Versioned):
         became of each.
         """
         period, trusted = self._refit(X), self._trusted()
+        if not hasattr(self.clusterer, "fit_predict"):
+            raise InputError("the clusterer is frozen, so it cannot be fitted afresh; use from_table with labels")
         X, clusterer = trusted.steps.conformed(X), private_clone(self.clusterer)
         if n_clusters is not None:
             set_clusters(clusterer, whole("n_clusters", n_clusters, 1, limits.CLUSTERS))

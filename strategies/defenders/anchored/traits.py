@@ -27,6 +27,7 @@ def traits(X: Any, group: Ints, others: Ints, reads: Callable[[Any], bool]) -> s
     for cells in columns_of(take_rows(X, np.r_[group, others])):
         if reads(cells.name):
             name = cells.name if isinstance(cells.name, str) else f"column {cells.name or 0}"
+            cells = cells.infer_objects() if cells.dtype == object else cells
             if cells.dtype.kind in "iuf":
                 values = cells.to_numpy(dtype=np.float64, na_value=np.nan)
                 strength, words = _of_numbers(values[: len(group)], values[len(group) :])
