@@ -18,7 +18,7 @@ from ..support.documents import convert
 from ..support.errors import InputError, located, quoted, unknown, whole
 from ..support.words import distinct
 from .schema import Data, RulesTable, Scenario
-from .sources import Source, source_of
+from .sources import BoardSource, source_of
 
 _SPREAD_DEFENDERS = ("em", "weighted-em", "threshold-em", "rrem")
 _MOST_PROBED_LIMITS = 4  # each costs a round for every pairing
@@ -36,7 +36,7 @@ class Player:
 class Setting:
     board: str
     varied: dict[str, Any]
-    source: Source
+    source: BoardSource
     points: int
     clusters: int
     rules: Rules
@@ -67,7 +67,7 @@ def settings_of(scenario: Scenario, folder: Path, registry: Registry, entrants: 
     names = distinct([data.name or data.dataset or Path(data.file or "board").name for data in scenario.data])
     settings = []
     for name, data in zip(names, scenario.data):
-        sources: dict[str, Source] = {}
+        sources: dict[str, BoardSource] = {}
         for values in product(*axes.values()):
             varied = dict(zip(axes, values))
             changes = _part(varied, "data")
@@ -105,7 +105,7 @@ def _part(varied: dict[str, Any], section: str) -> dict[str, Any]:
 
 
 def _setting(
-    scenario: Scenario, name: str, varied: dict[str, Any], source: Source, registry: Registry, entrants: Entrants
+    scenario: Scenario, name: str, varied: dict[str, Any], source: BoardSource, registry: Registry, entrants: Entrants
 ) -> Setting:
     board = source.board(0)
     with located("rules"):

@@ -59,7 +59,7 @@ class Generated:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class BoardSource:
     """Where a setting's boards come from: one fixed board, or a new draw for each trial."""
 
     origin: Board | Generated
@@ -74,7 +74,7 @@ class Source:
         return self.origin if isinstance(self.origin, Board) else self.origin.draw(trial)
 
 
-def source_of(data: Data, folder: Path, seed: int, registry: Registry) -> Source:
+def source_of(data: Data, folder: Path, seed: int, registry: Registry) -> BoardSource:
     given = [key for key in Data.__struct_fields__ if key != "name" and getattr(data, key) is not None]
     kinds = [kind for kind in _KEYS if kind in given]
     if len(kinds) != 1:
@@ -85,16 +85,16 @@ def source_of(data: Data, folder: Path, seed: int, registry: Registry) -> Source
     if data.file is not None or data.dataset is not None:
         from .files import board_of_table  # pandas is slow to load
 
-        return Source(*board_of_table(data, folder, seed, registry))
+        return BoardSource(*board_of_table(data, folder, seed, registry))
     with located("data"):
         if data.sizes is not None:
-            return Source(_generated(data, seed))
+            return BoardSource(_generated(data, seed))
         counts: Any = data.counts
         if data.points is not None:
             named = isinstance(counts, dict)
             scaled = _scaled(as_counts("counts", list(counts.values()) if named else counts), data.points)
             counts = dict(zip(counts, scaled)) if named else scaled
-        return Source(Board.from_counts(counts, data.clusters))
+        return BoardSource(Board.from_counts(counts, data.clusters))
 
 
 def _scaled(sizes: Ints, points: Any) -> Ints:
