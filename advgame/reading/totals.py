@@ -156,6 +156,7 @@ class Totals:
         above = np.cumsum(counts) - counts
         from_the_top = (counts == above) & (np.cumsum(counts > 0) > _SURE_GROUPS) & ~self.recurs
         mentions = PLAINLY_TOTAL.inside(self.item.spellings)[self.item.codes]
+        mentions &= counts != np.roll(counts, 1)  # a tie with the one row above is no sum
         mentions[mentions] = np.isin((above - counts)[mentions], above)
         return from_the_top | mentions
 

@@ -103,6 +103,13 @@ def test_a_word_counts_only_as_the_whole_name(cli, name):
     assert tallies(cli("margins", "t.csv", *VOTES, "--json"))[name] == 163
 
 
+def test_a_subtotal_that_no_column_groups_is_refused_and_a_tie_is_not(cli):
+    votes("Oak,60; Elm,30; North total,90; Fir,20; Yew,5; South total,25")
+    assert cli("margins", "t.csv", *VOTES).refused("'North total'")
+    votes("Oak,90; Total Eclipse,90; Fir,7")
+    assert tallies(cli("margins", "t.csv", *VOTES, "--json"))["Total Eclipse"] == 90
+
+
 def test_a_single_word_is_refused_only_if_it_matters(cli):
     votes("Oak,90; Elm,70; Blank,3")
     assert tallies(cli("margins", "t.csv", *VOTES, "--json"))["Blank"] == 3
