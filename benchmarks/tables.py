@@ -19,7 +19,7 @@ TEN = {
     "schools": ("AER", "CASchools", "calworks lunch income english read expenditure", 3),
     "pima": ("MASS", "Pima.te", "npreg glu bp bmi age", 3),
 }
-# These were not played until the design was fixed.
+# These were chosen after the design. docs/anchored.md says what was revised after they were first played.
 FIVE_MORE = {
     "bodies": ("openintro", "bdims", "sho_gi wai_gi hip_gi thi_gi wgt hgt", 3),
     "counties": ("ggplot2", "midwest", "perchsd percollege percbelowpoverty percelderlypoverty percwhite", 3),

@@ -186,7 +186,12 @@ def test_a_cluster_that_spreads_has_changed(model):
 def test_a_cluster_that_is_hollow_has_changed(model):
     table, truth = customers(1)
     table.loc[truth == 2, ["age", "spend"]] = [[1.7, 0], [-1.7, 0]] * 100
-    assert len(model.fit(table).alarms_) == 1 and "only 0% of its rows lie near its centre" in model.alarms_[0]
+    assert len(model.fit(table).alarms_) == 1 and "its core holds 0 of the 100 rows" in model.alarms_[0]
+
+
+def test_a_cluster_that_only_shrinks_or_drifts_a_little_is_steady(model):
+    table = customers(1)[0]
+    assert model.fit(table[:480]).alarms_ == [] == model.fit(table.assign(age=table["age"] + 1)).alarms_
 
 
 def with_a_new_group(rows=90):

@@ -11,11 +11,11 @@ from scipy.special import betaln
 from advgame.toolkit import Floats, Ints
 
 from .metric import Metric
-from .refit import Refit
+from .refit import Refit, Step
 
 _VANISHED = 0.25  # of the rows that are expected within the radius
 _MANY_BEYOND = 0.25  # of a cluster's rows, where a tenth is usual; a shift of a third of a radius leaves fewer
-_HOLLOW = 0.5  # of the usual share of a cluster's rows in its core; a split empties the core first
+_HOLLOW = 0.25  # of the rows that are expected in the core; a split empties it, even if a neighbour takes one half
 _FAR = 1.25  # radii; nearer rows are a cluster's ordinary fringe
 _CHANCE = 0.001  # for each test; a table has a few, so under 1% of unchanged tables should raise an alarm
 _LEAST_GROUP = 0.01  # of the rows; in a huge table, even a handful of stray rows is more than chance
@@ -44,11 +44,11 @@ class Census(NamedTuple):
     inside: Ints  # its members within its radius
     nearest: Ints  # the rows that are nearest to it, with the noise
     beyond: Ints  # those of them beyond its radius
-    in_core: Ints  # those of them within its trusted median distance
+    in_core: Ints  # the rows whose distance from its anchor is within the trusted median
     far: int
 
     @staticmethod
-    def of(rows: int, nearest: Ints, groups: Ints, lengths: Floats, radii: Floats, cores: Floats) -> "Census":
+    def of(rows: int, nearest: Ints, groups: Ints, lengths: Floats, radii: Floats, in_core: Ints) -> "Census":
         def count(chosen: Any) -> Ints:
             return np.bincount(nearest[chosen], minlength=len(radii))
 
@@ -59,7 +59,7 @@ class Census(NamedTuple):
             inside=count((groups >= 0) & ~is_beyond),
             nearest=count(slice(None)),
             beyond=count(is_beyond),
-            in_core=count(lengths <= _ROUNDING * cores[nearest]),
+            in_core=in_core,
             far=int(np.count_nonzero(lengths > _FAR * radii[nearest])),
         )
 
@@ -69,6 +69,10 @@ class Census(NamedTuple):
     @property
     def transformed(self) -> int:
         return int(self.nearest.sum())
+
+
+def core_counts(step: Step, cores: Floats) -> Ints:
+    return np.bincount(step.cells[step.distances <= _ROUNDING * cores[step.cells]], minlength=len(cores))
 
 
 class NewGroup(NamedTuple):
@@ -103,10 +107,11 @@ class Check:
         share, usual = later.beyond[k] / n, trusted.beyond[k] / n_trusted
         if share > _MANY_BEYOND and _beyond_chance(later.beyond[k], n, trusted.beyond[k], n_trusted):
             return "changed", f"{share:.0%} of its rows lie beyond its radius, where {usual:.0%} is usual"
-        share, usual = later.in_core[k] / n, trusted.in_core[k] / n_trusted
-        outside, trusted_outside = n - later.in_core[k], n_trusted - trusted.in_core[k]
-        if share < _HOLLOW * usual and _beyond_chance(outside, n, trusted_outside, n_trusted):
-            return "changed", f"only {share:.0%} of its rows lie near its centre, where {usual:.0%} is usual"
+        expected, n, n_trusted = trusted.in_core[k] * self._growth, later.transformed, trusted.transformed
+        if later.in_core[k] < _HOLLOW * expected and _beyond_chance(
+            n - later.in_core[k], n, n_trusted - trusted.in_core[k], n_trusted
+        ):
+            return "changed", f"its core holds {later.in_core[k]:,} of the {expected:,.0f} rows that were expected"
         return "steady", ""
 
     def alarms(self) -> list[str]:

@@ -8,7 +8,7 @@ from advgame import InputError
 from advgame.toolkit import Floats, Ints
 
 from ..refusals import rows_in
-from .alarms import Census, Check, NewGroup, new_groups
+from .alarms import Census, Check, NewGroup, core_counts, new_groups
 from .proof import Proof
 from .refit import Step
 from .traits import traits
@@ -34,7 +34,7 @@ class Period:
         self.beyond_radius = 1 - np.count_nonzero(first.distances <= refit.radii[first.cells]) / rows_in(X)
         # A row within the radius of its anchor is no sign of change, even if others have pulled the centre away.
         lengths = np.where(first.cells == nearest, np.minimum(lengths, first.distances), lengths)
-        census = Census.of(rows_in(X), nearest, groups, lengths, refit.radii, trusted.cores)
+        census = Census.of(rows_in(X), nearest, groups, lengths, refit.radii, core_counts(first, trusted.cores))
         self.new_rows = [rows[group] for group in new_groups(features, nearest, lengths, refit, trusted.census)]
         others = np.setdiff1d(rows, np.concatenate(self.new_rows), assume_unique=True) if self.new_rows else rows
         new = [NewGroup(len(group), traits(X, group, others, trusted.steps.reads)) for group in self.new_rows]

@@ -14,7 +14,7 @@ from advgame.toolkit import Floats, Ints, steps_of, take_rows, weight_keywords
 from ..refusals import labels_or_error, rows_in
 from ..unread import unselected_columns
 from ..wrapping import private_clone
-from .alarms import Census
+from .alarms import Census, core_counts
 from .frozen import FrozenSteps
 from .proof import Proof
 from .refit import Refit, percentiles
@@ -83,7 +83,8 @@ class Trusted:
         distances = self.refit.metric.distances(features, step.centres)
         groups = self.refit.metric.groups(distances)
         self.cores = percentiles(step.cells, step.distances, len(self.anchors), 50)
-        self.census = Census.of(rows_in(table), step.cells, groups, step.distances, self.refit.radii, self.cores)
+        in_core = core_counts(step, self.cores)
+        self.census = Census.of(rows_in(table), step.cells, groups, step.distances, self.refit.radii, in_core)
         sizes = self.census.members
         bounds = Proof(self.refit, step, distances).lower_bounds(groups, sizes, ["replace"])["replace"]
         self.least_bound, self.smallest = int(bounds[sizes > 0].min()), int(sizes[sizes > 0].min())
