@@ -18,7 +18,7 @@ from advgame.cli.commands import app
 from advgame.pipelines.documents import AuditDocument
 from advgame.scenario.schema import Scenario
 from advgame.search.witness_file import WitnessFile
-from helpers import ROOT
+from helpers import ROOT, write
 
 STORED = ROOT / "tests" / "format_1"
 PINNED = (ROOT / "tests" / "surface.txt").read_text().splitlines()
@@ -111,41 +111,55 @@ def without_new_fields(loaded, stored):
     return loaded
 
 
-def test_a_format_1_results_folder_opens_whole(cli):
-    folder = Path(shutil.copytree(STORED / "results", "results"))
-    stored, loaded = json.loads((folder / "results.json").read_text()), advgame.Result.load(folder).to_dict()
-    assert without_new_fields(loaded, stored) == stored
-    assert cli("report", folder).status == 0 and "missing or damaged" not in (folder / "report.html").read_text()
-    (folder / "results.json").write_text(json.dumps(stored | {"format": 3}))
-    assert cli("report", folder).refused("upgrade")
+def stored(pattern):
+    paths = sorted(ROOT.glob(f"tests/format_*/{pattern}"))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: "-".join(path.relative_to(ROOT).parts[1:]))
 
 
-@pytest.mark.parametrize(
-    "path", sorted(STORED.glob("**/witness*.json")) + sorted(STORED.glob("*/witnesses/*")), ids=lambda p: p.name
-)
-def test_a_format_1_witness_replays_anywhere_without_its_data(cli, path):
-    assert cli("replay", shutil.copy(path, "w.json")).status == 0
+def replays(cli, path):
+    folder = ROOT / "tests" / path.relative_to(ROOT).parts[1]
+    plugins = [word for plugin in folder.glob("*.py") for word in ("--plugin", plugin)]
+    advgame.Witness.load(path).save("again.json")
+    assert json.loads(Path("again.json").read_text())["format"] == 4
+    first, again = (cli("replay", name, "--json", *plugins) for name in (shutil.copy(path, "w.json"), "again.json"))
+    return first.status == 0 and first.json == again.json
 
 
-FORMAT_2 = ROOT / "tests" / "format_2"
+@stored("**/witnesses/*")
+def test_a_stored_witness_replays_anywhere_and_is_saved_again_whole(cli, path):
+    assert replays(cli, path)
 
 
-@pytest.mark.parametrize(
-    "path", sorted([*FORMAT_2.glob("**/witnesses/*"), *FORMAT_2.glob("audit/profile/*")]), ids=lambda p: p.name
-)
-def test_a_format_2_witness_replays_and_is_saved_again_whole(cli, path):
-    assert cli("replay", path, "--plugin", FORMAT_2 / "segments.py").status == 0
-    advgame.Witness.load(path).save("w.json")
-    assert json.loads(Path("w.json").read_text()) == json.loads(path.read_text())
+@stored("audit/profile/*-1.json")
+def test_a_stored_profiles_witness_replays(cli, path):
+    assert replays(cli, path)
 
 
-def test_a_format_2_results_folder_opens_whole(cli):
-    folder = Path(shutil.copytree(FORMAT_2 / "results", "results"))
-    stored, loaded = json.loads((folder / "results.json").read_text()), advgame.Result.load(folder).to_dict()
-    assert without_new_fields(loaded, stored) == stored
-    assert cli("report", folder).status == 0 and cli("run", FORMAT_2 / "scenario.toml", "--dry-run").status == 0
+@stored("*/run.json")
+def test_a_stored_folder_is_drawn_again(cli, path):
+    folder = Path(shutil.copytree(path.parent, "folder"))
+    assert cli("report", folder).status == 0
+    assert "missing or damaged" not in (folder / "report.html").read_text()
 
 
-def test_an_audits_json_keeps_every_field_of_format_2():
-    stored = json.loads((FORMAT_2 / "audit" / "audit.json").read_text())
-    assert without_new_fields(msgspec.to_builtins(msgspec.convert(stored, AuditDocument)), stored) == stored
+@stored("scenario.toml")
+def test_a_stored_scenario_is_read(cli, path):
+    assert cli("run", path, "--dry-run").status == 0
+
+
+@stored("*/results.json")
+def test_stored_results_open_whole(path):
+    document = json.loads(path.read_text())
+    assert without_new_fields(advgame.Result.load(path.parent).to_dict(), document) == document
+
+
+@stored("*/audit.json")
+def test_a_stored_audit_opens_whole(path):
+    document = json.loads(path.read_text())
+    assert without_new_fields(msgspec.to_builtins(msgspec.convert(document, AuditDocument)), document) == document
+
+
+def test_a_later_format_is_refused(cli):
+    document = json.loads((STORED / "results" / "results.json").read_text())
+    write("later/results.json", json.dumps(document | {"format": 5}))
+    assert cli("report", "later").refused("upgrade")

@@ -7,7 +7,7 @@ A sparse row is two numbers: the code of a real row, and a factor. Only changed 
 A wide table's witness stores no view, so the view of a given table must stay the same in later releases.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -37,7 +37,8 @@ class Column:
     low: float = -np.inf
     high: float = np.inf
     ignored: bool = False  # the clusterer does not read it
-    identifies: bool = False  # and it names its row, so a changed row keeps it
+    identifies: bool = False  # and a changed row keeps its own cell
+    hidden: bool = False  # and the view holds nothing of it: every row has the code 0
 
     def new_cells(self, values: Floats, points: Floats, replaced: Ints | None) -> NewCells:
         none_made = np.zeros(len(values), bool)
@@ -70,8 +71,8 @@ class Codec:
 
     @property
     def numeric(self) -> bool:
-        """Whether the view holds the table's own values."""
-        return all(column.levels is None and column.flag is None for column in self.columns)
+        """Whether the view holds the table's own values, in each column that is not hidden."""
+        return all(column.hidden or (column.levels is None and column.flag is None) for column in self.columns)
 
     @property
     def names(self) -> list[str] | None:
@@ -189,7 +190,9 @@ class _Sample(Codec):
         return self.whole.new_rows(points, None if replaced is None else self.rows[replaced])
 
 
-def encoded(X: Any, weights: Any = None, cell_by_cell: bool = False) -> tuple[Codec, Floats]:
+def encoded(
+    X: Any, weights: Any = None, cell_by_cell: bool = False, hidden: Container[int] = ()
+) -> tuple[Codec, Floats]:
     """The codec for a table, and its view. A sparse table is seen `cell_by_cell` only where a rule needs that."""
     sparse_format = X.format if sparse.issparse(X) else None
     X = as_table(X)
@@ -201,7 +204,7 @@ def encoded(X: Any, weights: Any = None, cell_by_cell: bool = False) -> tuple[Co
         original = X.copy(order="K") if X.nbytes <= _COPIED_BYTES else X
     else:
         original = native_of(X).take(X, np.arange(n))
-    columns, points = _view_of_rows(original) if by_rows else _view_of_cells(original, n, d)
+    columns, points = _view_of_rows(original) if by_rows else _view_of_cells(original, n, d, hidden)
     return Codec(original, tuple(columns), index, _checked_weights(weights, n), by_rows, sparse_format), points
 
 
@@ -249,10 +252,13 @@ def _view_of_rows(X: Any) -> tuple[list[Column], Floats]:
     return [Column("copy of row", levels), factor], np.column_stack([codes, np.ones(len(codes))])
 
 
-def _view_of_cells(X: Any, n: int, d: int) -> tuple[list[Column], Floats]:
-    columns, points = [], np.empty((n, d))
+def _view_of_cells(X: Any, n: int, d: int, hidden: Container[int]) -> tuple[list[Column], Floats]:
+    columns, points = [], np.zeros((n, d))
     flags: list[Any] = []
     for j, cells in enumerate(native_of(X).columns(X)):
+        if j in hidden:
+            columns.append(Column(cells.name, np.zeros(1, np.int64), ignored=True, identifies=True, hidden=True))
+            continue
         column, values = _as_numbers(cells)
         if column is None:
             points[:, j], levels = _codes(cells)

@@ -137,22 +137,21 @@ class Rules:
 
 
 class UnforgivingRules(Rules):
-    """The rules of a witness in format 1: along a cluster's flat direction, only rounding is forgiven."""
+    """Along a cluster's flat direction, only rounding is forgiven."""
 
 
 class UntouchedRules(Rules):
-    """The rules of an audit's witness in format 2: a cluster is judged by its untouched rows alone."""
+    """A cluster is judged by its untouched rows alone."""
 
 
 RULE_NAMES = tuple(rule.name for rule in fields(Rules))
-FORMAT_1_RULES = RULE_NAMES[: RULE_NAMES.index("survival")]
+# A witness is scored as it was when it was found.
+SCORINGS = {"standard": Rules, "unforgiving": UnforgivingRules, "untouched": UntouchedRules}
 
 
 def stored_rules(rules: Rules) -> dict[str, Any]:
-    """The rules as plain data. A later rule is left out at its default, so that format 1 can still say it."""
-    defaults = asdict(Rules())
-    stored = {name: value for name, value in asdict(rules).items() if name in FORMAT_1_RULES or value != defaults[name]}
-    return dict(json.loads(json.dumps(stored)))
+    """The rules as plain data."""
+    return dict(json.loads(json.dumps(asdict(rules))))
 
 
 def _name(what: str, name: Any) -> str | None:

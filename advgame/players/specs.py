@@ -121,11 +121,6 @@ def may_change(spec: Spec) -> bool:
     return any(normalize_name(use) in ours - {"topk"} or use.startswith("advgame.") for use in names_in(spec))
 
 
-def is_new(spec: Spec) -> bool:
-    """Whether it uses something that 1.1.0 does not know."""
-    return CONFIG in spec or any(use in registered("remedy") for use in names_in(spec))
-
-
 def normalize_name(name: str) -> str:
     return re.sub(r"[-_ ]", "", name).casefold()
 

@@ -21,7 +21,7 @@ from ..support import words
 from ..support.errors import StrategyError, located
 from ..version import VERSION
 from .shuffle import Shuffle, shuffle_of
-from .witness import Witness, damage
+from .witness import DamagedWitness, Witness
 
 _SAME = 1e-4  # standard deviations; another machine's sums differ by far less
 _FEWEST_WINS = 6  # of 21 refits; a move that wins half of all refits has fewer once in 75 times
@@ -99,7 +99,9 @@ def replay(
         player.config["transform_output"] = witness.defender.get(CONFIG, "default")
     game = Game(board, player, witness.rules, witness.seed, board.clusters)
     check_compatible(player, game)
-    if fault := damage(witness) or _impossible_claim(witness, game):
+    if isinstance(witness, DamagedWitness):
+        return Replay(False, witness.fault)
+    if fault := _impossible_claim(witness, game):
         return Replay(False, fault)
     try:
         played = game.play(witness.move, witness.budget)
@@ -170,9 +172,9 @@ def _remarks(witness: Witness, played: Round, goal: Goal, defender: str) -> Iter
     if difference := _truth_apart(witness.board):
         yield difference
     if isinstance(witness.rules, UnforgivingRules):
-        yield "as in its format, a cluster's flat direction forgives only rounding"
+        yield "as when it was found, a cluster's flat direction forgives only rounding"
     if isinstance(witness.rules, UntouchedRules):
-        yield "as in its format, a cluster is judged by its untouched rows alone"
+        yield "as when it was found, a cluster is judged by its untouched rows alone"
     defaults = stored_rules(Rules(list_size=witness.board.clusters))
     unusual = {name: value for name, value in stored_rules(witness.rules).items() if value != defaults.get(name)}
     if unusual:

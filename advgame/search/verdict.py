@@ -36,9 +36,9 @@ class Verdict:
 
     def _aim(self, ending: str = "") -> str:
         """The goal as a verb phrase. `ending` is "s" after a singular subject."""
-        if "promote" in self.rules:
+        if self.rules.get("promote"):
             return f"put{ending} {quote(self.rules['promote'])} on {self.defender}'s list"
-        if "target" in self.rules:
+        if self.rules.get("target"):
             return f"cost{ending} {self.defender} {quote(self.rules['target'])}"
         return f"left {self.defender} with fewer than {count(self.keep, 'cluster')}"
 
@@ -53,16 +53,16 @@ class Verdict:
         return f"No budget tried {aim}; that proves no safety."
 
     def _broken_already(self) -> str:
-        if "promote" in self.rules:
+        if self.rules.get("promote"):
             return f"{quote(self.rules['promote'])} is on {self.defender}'s list with no attack."
-        if "target" in self.rules:
+        if self.rules.get("target"):
             return f"{self.defender} misses {quote(self.rules['target'])} on clean data, with no attack."
         kept = f"fewer than {self.keep} of {count(self.clusters, 'cluster')}"
         return f"{self.defender} keeps {kept} on clean data, with no attack."
 
     def _effect(self) -> str:
         ending = "s" if self.budget == 1 else ""
-        if "promote" in self.rules or "target" in self.rules:
+        if self.rules.get("promote") or self.rules.get("target"):
             return self._aim(ending)
         fallen = self.fallen or self.clusters - self.keep + 1
         if self.clusters == 1:

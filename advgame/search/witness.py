@@ -1,29 +1,27 @@
 """A witness: everything that anyone needs to replay a break."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from ..formats.witnesses import scoring_of
 from ..game import move as moves
 from ..game.board import Board, fingerprint, item_name
 from ..game.legality import Legality
 from ..game.move import Move
-from ..game.rules import FORMAT_1_RULES, Rules, UnforgivingRules, UntouchedRules, rules_from, stored_rules
-from ..game.scoring.spread import has_flat_direction
-from ..players.specs import Spec, is_new, may_change
-from ..support.documents import FORMAT, LATER_FORMAT, TABLE_FORMAT, load_json, require_shallow
-from ..support.errors import IllegalMove, InputError, located, whole
+from ..game.rules import SCORINGS, Rules, rules_from, stored_rules
+from ..players.specs import Spec
+from ..support.documents import FORMAT, load_json, require_shallow
+from ..support.errors import IllegalMove, InputError, located, one_of, whole
 from ..support.files import write_bytes, write_csv, write_frame
 from ..support.seeds import digest
 from ..version import VERSION
 from .table_file import TableFile, table_file
 from .witness_file import MoveFile, WitnessFile, board_from, stored_board
-
-_FIRST_RELEASE = "1.0.0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,34 +66,14 @@ class Witness:
     adversary: str
     attack: str
     version: str = field(default=VERSION, kw_only=True)
-    _fault: str | None = field(default=None, repr=False)  # why the file that it came from cannot hold
-    _table: TableFile | None = field(default=None, repr=False)  # as that file held it
-
-    def _seal(self, rules: dict[str, Any], table: TableFile | None) -> str:
-        move = self.move if len(self.move.counts) else Move()
-        claim: list[Any] = [rules, self.defender, self.seed, self.eta, self.budget, self.keep, self.survivors]
-        if table:
-            claim.append(msgspec.to_builtins(table))
-        return digest(fingerprint(self.board), claim, move.rows, move.points, move.counts)
-
-    @property
-    def _format(self) -> int:
-        """Format 1 only if 1.0.0 would play the same round, and score it in the same way."""
-        if isinstance(self.rules, UnforgivingRules):
-            return FORMAT
-        if (self.board.codec and not isinstance(self.rules, UntouchedRules)) or is_new(self.defender):
-            return TABLE_FORMAT
-        has_later_rule = len(stored_rules(self.rules)) > len(FORMAT_1_RULES)
-        has_later_defender = may_change(self.defender) and self.version != _FIRST_RELEASE
-        differs = self.board.codec or has_later_defender or has_flat_direction(self.board)
-        return LATER_FORMAT if has_later_rule or differs else FORMAT
 
     def save(self, path: str | Path) -> None:
-        """Write the witness to `path` as JSON. It holds the whole board, so it holds the user's data."""
+        """Write the witness to `path` as JSON. It holds every row, in the columns that the defender reads."""
         board, rows, rules = self.board, self.move.rows, stored_rules(self.rules)
-        table = self._table or (table_file(board.codec) if board.codec else None)
+        table = table_file(board.codec) if board.codec else None
+        scoring = next(name for name, kind in SCORINGS.items() if type(self.rules) is kind)
         document = WitnessFile(
-            format=self._format,
+            format=FORMAT,
             kind="witness",
             version=self.version,
             defender_name=self.defender_name,
@@ -108,7 +86,8 @@ class Witness:
             seed=self.seed,
             defender=self.defender,
             rules=rules,
-            seal=self._seal(rules, table),
+            scoring=scoring,
+            seal=_seal(self, rules, table, scoring),
             changed_rows=None if rows is None or board.row_numbers is None else board.row_numbers[rows].tolist(),
             move=MoveFile.of(self.move),
             board=stored_board(board),
@@ -122,11 +101,9 @@ class Witness:
         stored = load_json(Path(path), WitnessFile, "witness")
         with located(path):
             require_shallow(stored.defender)
-            board, rules = board_from(stored.board, stored.table or None), rules_from(stored.rules)
-            if stored.table and stored.format < TABLE_FORMAT:
-                rules = UntouchedRules(**asdict(rules))
-            elif stored.format == FORMAT and has_flat_direction(board):
-                rules = UnforgivingRules(**asdict(rules))
+            board = board_from(stored.board, stored.table or None)
+            scoring = one_of("scoring", stored.scoring or scoring_of(stored.format, board), tuple(SCORINGS))
+            rules = SCORINGS[scoring](**asdict(rules_from(stored.rules)))
             seed, budget = whole("seed", stored.seed, 0, 2**32 - 1), whole("budget", stored.budget)
         try:
             move, fault = stored.move.move(), None
@@ -134,9 +111,11 @@ class Witness:
             move, fault = Move(), str(error)
         claim = (stored.keep, stored.survivors, stored.defender_name, stored.adversary, stored.attack)
         witness = Witness(board, rules, stored.defender, seed, stored.eta, move, budget, *claim, version=stored.version)
-        if fault is None and witness._seal(stored.rules, stored.table or None) != stored.seal:
+        if fault is None and _seal(witness, stored.rules, stored.table or None, stored.scoring) != stored.seal:
             fault = "the file was edited after it was written"
-        return replace(witness, _fault=fault, _table=stored.table or None)
+        if fault:
+            return DamagedWitness(**vars(witness), fault=fault)
+        return witness
 
     def to_csv(self, path: str | Path) -> None:
         """Write the corrupted data to `path`, in the board's order, with the moved and added rows marked.
@@ -175,6 +154,21 @@ class Witness:
                 yield [*np.asarray(move.points)[entry].tolist(), label, int(move.counts[entry]), number, "yes"]
 
 
+@dataclass(frozen=True, eq=False)
+class DamagedWitness(Witness):
+    """A witness from a file that cannot hold, whatever the defender does."""
+
+    fault: str
+
+
+def _seal(witness: Witness, rules: dict[str, Any], table: TableFile | None, scoring: str | None) -> str:
+    """A hash of what the file holds, as it holds it."""
+    move = witness.move if len(witness.move.counts) else Move()
+    claim = [rules, witness.defender, witness.seed, witness.eta, witness.budget, witness.keep, witness.survivors]
+    claim += [msgspec.to_builtins(part) for part in (table, scoring) if part]
+    return digest(fingerprint(witness.board), claim, move.rows, move.points, move.counts)
+
+
 class Setup(NamedTuple):
     """The game in which a move was played."""
 
@@ -189,8 +183,3 @@ class Setup(NamedTuple):
         """`played` is the move's round, or a stored record of it."""
         claim = {"eta": played.eta, "budget": played.budget, "keep": keep, "survivors": played.survivors}
         return Witness(**self._asdict(), **claim, move=move, attack=played.attack or self.adversary)
-
-
-def damage(witness: Witness) -> str | None:
-    """Why the file that this witness came from cannot hold, if it cannot."""
-    return witness._fault

@@ -50,6 +50,7 @@ class WitnessFile(msgspec.Struct, kw_only=True):
     seed: int
     defender: dict[str, Any]
     rules: dict[str, Any]
+    scoring: str | None = None  # a key of `SCORINGS`
     seal: str = ""
     changed_rows: list[int] | None = None  # for readers: the moved rows, as the user's file numbers them
     move: MoveFile

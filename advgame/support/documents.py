@@ -8,19 +8,17 @@ import msgspec
 
 from . import limits
 from .errors import InputError, located, quoted, unknown
-from .files import read_bytes
+from .files import read_bytes, write_bytes
 
-FORMAT = 1  # of a file that every release reads alike
-LATER_FORMAT = 2  # of a witness or a result that 1.0.0 would misjudge, and so must refuse
-TABLE_FORMAT = 3  # of an audit's witness, whose table and members test 1.1.0 does not know
+FORMAT = 4  # of every file that is written
 T = TypeVar("T")
 
 
-def require_format(version: Any, newest: int = FORMAT) -> None:
+def require_format(version: Any) -> None:
     if isinstance(version, bool) or not isinstance(version, int) or version < 1:
-        raise InputError(f"format must be {FORMAT}, not {quoted(version)}")
-    if version > newest:
-        raise InputError(f"its format is {quoted(version)}, and this release reads up to {newest}; upgrade advgame")
+        raise InputError(f"format must be a whole number from 1 to {FORMAT}, not {quoted(version)}")
+    if version > FORMAT:
+        raise InputError(f"its format is {quoted(version)}, and this release reads up to {FORMAT}; upgrade advgame")
 
 
 def require_shallow(value: Any, depth: int = 0) -> None:
@@ -76,7 +74,7 @@ def load_json(path: Path, schema: type[T], kind: str) -> T:
         try:
             head = msgspec.json.decode(content, type=_Head)
             if head.format is not None:
-                require_format(head.format, TABLE_FORMAT if kind == "witness" else LATER_FORMAT)
+                require_format(head.format)
             if head.kind != kind or head.format is None:
                 raise InputError(f"it is not an advgame {kind}; --out DIR writes one")
             return msgspec.json.decode(content, type=schema)
@@ -86,3 +84,11 @@ def load_json(path: Path, schema: type[T], kind: str) -> T:
             raise InputError(f"it is not an advgame {kind} ({error}); --out DIR writes one") from None
         except RecursionError:
             raise too_deep() from None
+
+
+def encoded_json(document: Any) -> bytes:
+    return msgspec.json.encode(document, enc_hook=str)  # a row's name may be of any type
+
+
+def write_json(path: Path, document: Any) -> None:
+    write_bytes(path, msgspec.json.format(encoded_json(document)) + b"\n")

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from ..game.board import Board
-from ..game.rules import FORMAT_1_RULES, stored_rules
+from ..game.rules import stored_rules
 from ..jobs.store import Store, open_store
 from ..players.registry import Registry
 from ..scenario import schema
@@ -18,7 +18,6 @@ from ..scenario.grid import Entrants, Setting, settings_of
 from ..search.breaks import INTERRUPTED
 from ..search.progress import progress_line
 from ..support import limits
-from ..support.documents import FORMAT, LATER_FORMAT
 from ..support.errors import InputError, located, positive, whole
 from ..support.seeds import digest
 from ..support.status import StatusLine
@@ -228,9 +227,7 @@ def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow], interrupted:
     ledger.sort()
     points, clusters = {s.points for s in settings}, {s.clusters for s in settings}
     cut_short = ledger.cut_short or interrupted
-    has_later_rule = any(len(s.rules) > len(FORMAT_1_RULES) for s in settings)
     result = Result(
-        format=LATER_FORMAT if cut_short or has_later_rule else FORMAT,
         cut_short=cut_short,
         plugins=[Path(path).resolve().as_posix() for path, _ in plan.registry.plugins],
         scenario=plan.name,

@@ -30,7 +30,7 @@ def _marked(s: Group, text: str) -> str:
 
 
 def _budget(result: Result, s: BreakSummary) -> str:
-    if s.median == 0 and "promote" not in result.settings[s.setting].rules:
+    if s.median == 0 and not result.settings[s.setting].rules.get("promote"):
         return "0 (fails clean)"
     if s.lower_bound and not s.exact:
         return _marked(s, bracket(s.lower_bound, None if s.median is None else math.ceil(s.median)))

@@ -92,7 +92,7 @@ def test_a_saved_witness_replays_with_no_help(name):
 def test_a_column_transformers_witness_replays_from_its_file(cli):
     advgame.audit(PIPELINES["k-means"](0), customers(), effort=60).witness.save("w.json")
     assert cli("replay", "w.json").status == 0
-    assert json.loads(Path("w.json").read_text())["format"] == 3
+    assert json.loads(Path("w.json").read_text())["format"] == 4
 
 
 def test_a_witness_with_a_function_of_the_users_runs_none_of_it(cli):

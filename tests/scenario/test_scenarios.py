@@ -43,7 +43,7 @@ def test_a_scenario_as_people_save_it(cli, content):
         (SLIDES.replace('"top-k"', '"rrem"\neta = 2'), ["eta", "below 1"]),
         (SLIDES.replace('"top-k"', "“top-k”"), ["line 5", "curly"]),
         (SLIDES.replace('"top-k"', "top-k"), ["line 5", "quotation marks"]),
-        (SLIDES.replace("format = 1", "format = 2\nnovelty = 1"), ["upgrade"]),
+        (SLIDES.replace("format = 1", "format = 5\nnovelty = 1"), ["upgrade"]),
         (SLIDES + "[rule]\nkeep = 2", ["'rules'"]),
         (SLIDES + '[rules]\nthreat = "replce"', ["'replace'"]),
         (SLIDES + '[rules]\ntolerance = "2"', ["rules.tolerance"]),

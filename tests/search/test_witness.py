@@ -106,7 +106,7 @@ def test_a_strangers_file_runs_no_code_of_its_choosing(cli, monkeypatch, defende
 
 
 def test_a_newer_format_asks_for_an_upgrade(cli):
-    assert cli("replay", write("w.json", '{"format": 4, "kind": "witness", "new": 1}')).refused("upgrade")
+    assert cli("replay", write("w.json", '{"format": 5, "kind": "witness", "new": 1}')).refused("upgrade")
 
 
 VALUES = st.recursive(

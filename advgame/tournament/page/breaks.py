@@ -10,7 +10,7 @@ from ...pages.gallery import Gallery
 from ...pages.moves import before_and_after
 from ...pages.text_table import TextTable
 from ...search.shuffle import transfers_of
-from ...search.witness import Witness, damage
+from ...search.witness import DamagedWitness, Witness
 from ...support.errors import InputError
 from ...support.words import count, listing, plain
 from .. import summary
@@ -56,8 +56,8 @@ def entries(result: Result, gallery: Gallery, replayer: Replayer) -> tuple[list[
 
 def _illustrate(entry: Entry, row: RoundRow, path: Path, gallery: Gallery) -> None:
     witness = Witness.load(path)
-    if fault := damage(witness):
-        raise InputError(fault)
+    if isinstance(witness, DamagedWitness):
+        raise InputError(witness.fault)
     listed = np.array(row.centres) if row.centres else None
     entry.figure = gallery.add_figure(f"break-{path.stem}", before_and_after(witness, listed))
     entry.table = _votes(witness) if witness.board.histogram else _rows(witness)

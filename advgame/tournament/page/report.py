@@ -97,7 +97,7 @@ class _Charts:
         breaks = self._ranked(s for s in result.break_summary if s.setting == index)
         if len({s.keep for s in breaks}) > 1:
             self._add("keeps", f"budget-by-keep{tag}", against_keep(breaks), place)
-        if not {"target", "promote"} & result.settings[index].rules.keys():  # those count no survivors
+        if not any(map(result.settings[index].rules.get, ("target", "promote"))):  # those count no survivors
             played = self._ranked(row for row in result.rounds if row.setting == index)
             self._add("survivors", f"survivors{tag}", charts.survivors(result, index, played), place)
         if games := [s for s in result.solutions if s.setting == index and _has_rivals(s)]:

@@ -1,0 +1,25 @@
+"""Result folders of formats 1 and 2, which keep no list of the files that we wrote."""
+
+from pathlib import Path
+
+_SHARED = ("run.json", "matches.log", "report.html", "figures/.drawn")
+# By the folder's main file.
+_WRITTEN = {
+    "results.json": ("summary.tex", "breaks.csv", "rounds.csv", "break_summary.csv", "round_summary.csv",
+                     "witnesses/*.json"),
+    "margins.csv": ("witnesses/closest.json",),
+    "audit.json": ("changes.csv", "moved.csv", "profile.csv", "changes-[0-9]*-*.csv", "moved-[0-9]*-*.csv",
+                   "profile-[0-9]*-*.csv", "witnesses/break.json", "witnesses/break-*.json", "luck/lucky*.json",
+                   "luck/crash*.json", "profile/*-cluster-*.json"),
+}  # fmt: skip
+
+
+def unlisted_files(folder: Path) -> set[Path]:
+    """The files that an earlier release wrote to this folder, which is known to be ours."""
+    patterns = ["run.json", "matches.log"]
+    for main, others in _WRITTEN.items():
+        if (folder / main).exists():
+            patterns += [main, *others, *_SHARED]
+    if (drawn := folder / "figures" / ".drawn").exists():
+        patterns += [f"figures/{Path(name).name}.*" for name in drawn.read_text().split()]
+    return {path for pattern in patterns for path in folder.glob(pattern)}
