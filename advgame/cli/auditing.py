@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 from ..game.rules import stored_rules
+from ..jobs.session import Session
 from ..pipelines.audit.folder import document_of, encoded_json, store
 from ..pipelines.audit.job import audit_rules
 from ..pipelines.audit.page import comparison, profile_table
@@ -11,7 +12,6 @@ from ..pipelines.audit.running import audit_all
 from ..pipelines.documents import AuditDocument, AuditRow
 from ..pipelines.page import segments_table
 from ..pipelines.sentences import details
-from ..pipelines.session import Session
 from ..support.words import count, listing, plain
 from .given import Given
 from .output import Claim, passes, print_table, say

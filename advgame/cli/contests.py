@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from ..jobs.store import open_store
+from ..jobs.folder import open_folder
 from ..margin.contests import margins_of_file
 from ..margin.document import MarginsDocument
 from ..pages.text_table import MOST_ROWS, frame_table
@@ -39,7 +39,7 @@ def _store(table: pd.DataFrame, document: MarginsDocument, closest: Witness, out
     from ..margin.page import write_margins
 
     identity = digest(pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64), document.answer)
-    with open_store(out, identity, overwrite, "margins"):
+    with open_folder(out, "margins", identity, overwrite, ("margins.csv", "margins.json", "witnesses/closest.json")):
         write_frame(out / "margins.csv", table)
         write_bytes(out / "margins.json", msgspec.json.encode(document) + b"\n")
         closest.save(out / "witnesses" / "closest.json")

@@ -13,7 +13,7 @@ from ..tournament import summary
 from ..tournament import tables as result_tables
 from ..tournament.job import publish
 from ..tournament.result import Result, json_pieces
-from ..tournament.runner import Options, Plan, plan, play_plan
+from ..tournament.runner import Options, Tournament, play_tournament, tournament_of
 from .given import Given, parse_player
 from .output import Claim, passes, print_table, say
 
@@ -40,10 +40,10 @@ def play(source: str | dict[str, Any], given: Given, entrants: Entrants | None =
     options = Options(**given.those_set("out", "workers", "scheduler", "time_limit", "overwrite"))
     rules = given.rules() | given.those_set("keep", "budgets")
     with redirect_stdout(sys.stderr):  # whatever a strategy prints
-        checked = plan(source, given.registry(), rules, entrants, **given.those_set("seed", "trials"))
+        checked = tournament_of(source, given.registry(), rules, entrants, **given.those_set("seed", "trials"))
         for note in dict.fromkeys(f"{s.board}: {note}" for s in checked.settings for note in s.source.notes):
             say(note)
-        played = None if given["dry_run"] else play_plan(checked, options, publish)
+        played = None if given["dry_run"] else play_tournament(checked, options, publish)
     if played is None:
         _show_plan(checked, given["json"])
         return 0
@@ -76,7 +76,7 @@ def _claims(result: Result) -> Iterator[Claim]:
             yield Claim(f"{played.adversary} breaks {played.defender}", budget, None, finished)
 
 
-def _show_plan(checked: Plan, json: bool) -> None:
+def _show_plan(checked: Tournament, json: bool) -> None:
     settings, trials = len(checked.settings), checked.trials
     if json:
         print(dumps({"format": FORMAT, "matches": checked.matches, "settings": settings, "trials": trials}))

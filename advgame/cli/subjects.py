@@ -11,9 +11,9 @@ from typing import Any
 from ..frames.stored import stored_table
 from ..game.board import fingerprint
 from ..game.rules import Rules
-from ..jobs.store import open_store
+from ..jobs.folder import open_folder
+from ..jobs.session import Effort, OutOfTime, Session
 from ..pipelines.documents import Method
-from ..pipelines.session import Effort, OutOfTime, Session
 from ..pipelines.subject import Subject, subject_of
 from ..players.adapting import DefenderLike
 from ..players.clusterer import with_clusters
@@ -76,7 +76,7 @@ def open_out(
         tables = [digest(stored_table(subject.codec.original)) for subject in subjects[:1]]
         fits = [(fingerprint(s.board), s.spec or describe(s.defender), s.seed) for s in subjects]
         identity = digest(job, tables, fits, settings)
-        session.store = stack.enter_context(open_store(given["out"], identity, given["overwrite"], job))
+        session.journal = stack.enter_context(open_folder(given["out"], job, identity, given["overwrite"], []))
         session.code = [identity, versions(), [source for _, source in given.registry(*plugins_of(given)).plugins]]
 
 

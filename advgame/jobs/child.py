@@ -51,7 +51,7 @@ class Child:
         assert requests and replies
         try:
             # Twice, so that a call which the child cannot unpickle does not leave half of it in the pipe.
-            pickle.dump(cloudpickle.dumps((function, args)), requests)
+            pickle.dump((sys.path, cloudpickle.dumps((function, args))), requests)
             requests.flush()
             while (reply := pickle.load(replies))[0] == _NEWS:
                 self.listen(reply[1])
@@ -91,7 +91,8 @@ def serve(parent: int) -> None:
     with suppress(EOFError, BrokenPipeError):
         while request := pickle.load(requests):
             try:
-                function, args = pickle.loads(request)
+                sys.path[:], call = request  # a plugin may have added its folder
+                function, args = pickle.loads(call)
                 _send(_ANSWER, function(*args))
             except Exception as error:
                 _send(_ERROR, repr(error))

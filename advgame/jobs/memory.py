@@ -1,13 +1,15 @@
 """Turning a fit that would exhaust the machine's memory into a MemoryError, which a search can survive."""
 
-import re
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 _SHARE = 0.8  # of the free memory; the rest keeps the system's own killer away
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil reports the host's memory, and not this
 
 
 @contextmanager
@@ -16,27 +18,18 @@ def memory_capped(sharers: int = 1) -> Iterator[None]:
     if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
         yield
         return
-    import resource
-
-    before = resource.getrlimit(resource.RLIMIT_DATA)
-    with suppress(OSError, ValueError):
-        cap = _kilobytes("/proc/self/status", "VmData") + int(_SHARE * _free() / sharers)
-        if before[0] == resource.RLIM_INFINITY or cap < before[0]:
-            resource.setrlimit(resource.RLIMIT_DATA, (cap, before[1]))
+    process = psutil.Process()
+    before, used = process.rlimit(psutil.RLIMIT_DATA), process.memory_info()
+    cap = used.data + int(_SHARE * _free(used.rss) / sharers)
+    if before[0] == psutil.RLIM_INFINITY or cap < before[0]:
+        process.rlimit(psutil.RLIMIT_DATA, (cap, before[1]))
     try:
         yield
     finally:
-        resource.setrlimit(resource.RLIMIT_DATA, before)
+        process.rlimit(psutil.RLIMIT_DATA, before)
 
 
-def _kilobytes(path: str, name: str) -> int:
-    """The named figure, in bytes."""
-    (figure,) = re.findall(rf"{name}:\s*(\d+) kB", Path(path).read_text())
-    return 1024 * int(figure)
-
-
-def _free() -> int:
-    free = _kilobytes("/proc/meminfo", "MemAvailable")
-    with suppress(OSError, ValueError):  # a container may have a lower limit of its own
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - _kilobytes("/proc/self/status", "VmRSS"))
-    return free
+def _free(resident: int) -> int:
+    free = psutil.virtual_memory().available
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
+    return free if limit == "max" else min(free, int(limit) - resident)

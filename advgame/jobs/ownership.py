@@ -2,50 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..formats.folders import unlisted_files
 from ..support.errors import InputError
 from ..support.files import before_replacing, is_input, refuse_input
 
 _LIST = ".written"  # a line for each file that was written: its name and its hash
-_TABLES = ("breaks", "rounds", "break_summary", "round_summary")
-_SHARED = ("run.json", "matches.log", "report.html")
-# The names that are checked before any work. Every file is checked again as it is written.
-OUTPUTS = {
-    "run": (
-        *_SHARED,
-        "results.json",
-        "summary.tex",
-        "breaks.csv",
-        "rounds.csv",
-        "break_summary.csv",
-        "round_summary.csv",
-    ),
-    "margins": (*_SHARED, "margins.csv", "margins.json", "witnesses/closest.json"),
-    "audit": (
-        *_SHARED,
-        "audit.json",
-        "pictures.json",
-        "changes.csv",
-        "moved.csv",
-        "profile.csv",
-        "witnesses/break.json",
-    ),
-    "harden": (*_SHARED, "harden.json", "remedies.csv"),
-    "explain": (*_SHARED, "explain.json", "pictures.json", "rows.csv", "moved.csv", "restored.csv"),
-}
-# Releases up to 1.1.0 kept no list. What they wrote is known from the main file beside it.
-_UNLISTED = {
-    "results.json": (*OUTPUTS["run"], "witnesses/*.json"),
-    "margins.csv": OUTPUTS["margins"],
-    "audit.json": (
-        *OUTPUTS["audit"],
-        *(f"{name}-[0-9]*-*.csv" for name in ("changes", "moved", "profile")),
-        *("witnesses/break-*.json", "luck/lucky*.json", "luck/crash*.json", "profile/*-cluster-*.json"),
-    ),
-}
+_PERMANENT = ".permanent"  # marks a folder that is a user's only record, which --overwrite never clears
 
 
 class Ownership:
@@ -58,16 +24,20 @@ class Ownership:
                     name, content = json.loads(line)
                     self._hashes[str(name)] = content
 
+    @property
+    def is_permanent(self) -> bool:
+        return (self.folder / _PERMANENT).exists()
+
+    def make_permanent(self) -> None:
+        (self.folder / _PERMANENT).touch()
+
     def adopt_unlisted(self) -> None:
         """For a folder that is known to be ours."""
-        if self._hashes:
-            return
-        patterns = [pattern for main, own in _UNLISTED.items() if (self.folder / main).exists() for pattern in own]
-        with suppress(FileNotFoundError):
-            drawn = (self.folder / "figures" / ".drawn").read_text().split()
-            patterns += ["figures/.drawn", *(f"figures/{Path(name).name}.*" for name in drawn)]
-        for path in {path for pattern in ("run.json", "matches.log", *patterns) for path in self.folder.glob(pattern)}:
+        for path in () if self._hashes else unlisted_files(self.folder):
             self.record(path, path)
+
+    def holds_any(self, but: Container[str]) -> bool:
+        return any(name not in but and (self.folder / name).exists() for name in self._hashes)
 
     def owns(self, path: Path) -> bool:
         """A table that was edited since is the user's."""

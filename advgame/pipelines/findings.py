@@ -1,15 +1,14 @@
 """What a search has found, as plain data that can pass between processes and stand in a journal."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ..game.board import Board
 from ..game.move import Move
 from ..game.round import Round
-
-TIME_RAN_OUT = "its time ran out"
+from ..jobs.session import Record
 
 
 class Played(Struct):
@@ -55,10 +54,7 @@ class Played(Struct):
         )
 
 
-class Finding(Struct):
-    """Until its search has ended, it counts as cut short."""
-
-    cut_short: str | None = TIME_RAN_OUT
+class Finding(Record):
     best: Played | None = None
     stable: Played | None = None  # the cheapest break of a cluster that chance does not lose
     lucky: Played | None = None
@@ -66,7 +62,10 @@ class Finding(Struct):
     lower_bound: int | None = None
     unproved: str | None = None
     tried_the_cheap: bool = False
-    figures: list[float] = []  # of a job that measures each cluster
+    figures: list[float] = []  # of a task that measures each cluster
+
+    def after(self, earlier: Self) -> Self:
+        return structs.replace(self, best=cheaper(self.best, earlier.best), stable=cheaper(self.stable, earlier.stable))
 
 
 def cheaper(first: Played | None, second: Played | None) -> Played | None:

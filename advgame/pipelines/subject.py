@@ -18,6 +18,7 @@ from ..game.protocols import Defender, Grouping
 from ..game.round import Round
 from ..game.rules import Rules
 from ..game.table_judge import PipelineJudge, judge_for
+from ..jobs.session import Session
 from ..players.adapting import DefenderLike, as_defender, check_compatible, defender_seed
 from ..players.certified import VotingClusterer
 from ..players.clusterer import Clusterer, as_groups, set_game_defaults
@@ -29,7 +30,6 @@ from ..search.multi_seed import MultiSeedGame
 from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, explained, quoted, unknown, whole
-from .session import Session
 
 _PROBED_ROWS, _PROBED_COLUMNS = 200, 64  # a wider table is one of measurements, all of which are read
 _NEARLY_DISTINCT = 0.9  # of the rows, in a column that names them

@@ -1,12 +1,16 @@
 """Watching a search, and its progress in words."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..game.game import Game
+from ..game.round import Round
 from ..support.status import StatusLine
+
+_PAUSE = 0.2  # seconds between two reports of progress; a faster line cannot be read
 
 
 class Progress(NamedTuple):
@@ -30,25 +34,34 @@ def progress_line(progress: Progress) -> str:
 
 
 @contextmanager
-def monitor(game: Game, watch: Callable[[Game], None] | None) -> Iterator[None]:
-    """Call `watch` before each fit."""
-    meter = game.meter
-    meter.watch = lambda: watch(game) if watch else None
+def reported(game: Game, tell: Callable[[Any], None], so_far: Callable[[Game], Any] | None = None) -> Iterator[None]:
+    """Tell of the game's `Progress` now and then. After each new best break, tell what `so_far` makes of the game.
+
+    That is told before the next fit, since that fit may never end.
+    """
+    told: list[Round | None] = [None] * len(game.goals)
+    due = time.monotonic() + _PAUSE
+
+    def watch() -> None:
+        nonlocal told, due
+        if not game.fits or game.solved:
+            return
+        if so_far and (best := [game.best(goal) for goal in game.goals]) != told:
+            told = best
+            tell(so_far(game))
+        if time.monotonic() > due:
+            due = time.monotonic() + _PAUSE
+            tell(progress_of(game))
+
+    game.meter.watch = watch
     try:
         yield
     finally:
-        meter.watch = lambda: None
+        game.meter.watch = lambda: None
 
 
 @contextmanager
-def shown(game: Game, title: str = "", also: Callable[[Game], None] = lambda game: None) -> Iterator[None]:
-    """Show the game's progress to a person, if one is there. `also` is called before each fit."""
-    with StatusLine() as line:
-
-        def watch(game: Game) -> None:
-            also(game)
-            if line.due:
-                line.show(title + progress_line(progress_of(game)))
-
-        with monitor(game, watch):
-            yield
+def shown(game: Game) -> Iterator[None]:
+    """Show the game's progress to a person, if one is there."""
+    with StatusLine() as line, reported(game, lambda progress: line.show(progress_line(progress))):
+        yield

@@ -125,6 +125,8 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         try:
             with draft.open("wb") as stream:
                 yield stream
+            with draft.open("r+b") as stream:  # or a crash of the machine could leave it empty under its name
+                os.fsync(stream.fileno())
             if check := before_replacing.get():
                 check(path, draft)
             draft.replace(path)

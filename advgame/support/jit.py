@@ -38,7 +38,8 @@ class _Announcer(event.Listener):
     """Loading a kernel from the cache is no compilation, so this is heard only on a first run."""
 
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith(_SLOW_TO_COMPILE):
+        # Every compilation in the process is heard, and a jitclass's constructor belongs to no module.
+        if str(started.data["dispatcher"].py_func.__module__).startswith(_SLOW_TO_COMPILE):
             announce_once("compiling the mixtures' kernels, which takes some seconds and is needed only once")
 
     def on_end(self, ended: Any) -> None:

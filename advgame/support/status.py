@@ -1,7 +1,6 @@
 """One line of progress, for a person at a terminal or a notebook. A pipe or a file gets none."""
 
 import os
-import shutil
 import sys
 import time
 from typing import Any, Self
@@ -11,42 +10,33 @@ from .words import plain
 COMMAND_LINE = "ADVGAME_COMMAND_LINE"  # an environment variable, which its workers inherit
 _announced: set[str] = set()
 _PATIENCE = 1.0  # seconds before the first line, so that quick work stays quiet
-_PAUSE = 0.2  # between lines; a faster one cannot be read
 
 
 class StatusLine:
     def __init__(self) -> None:
-        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        self._in_notebook = hasattr(shell, "kernel")
-        self._wanted = self._in_notebook or bool(sys.stderr and sys.stderr.isatty())
-        self._next = time.monotonic() + _PATIENCE
-        self._cell: Any = None
-        self._shown = ""
-
-    @property
-    def due(self) -> bool:
-        return self._wanted and time.monotonic() >= self._next
+        self._due = time.monotonic() + _PATIENCE
+        self._live: Any = None
 
     def show(self, text: str) -> None:
-        self._next = time.monotonic() + _PAUSE
-        if not self._in_notebook:
-            text = plain(text, shutil.get_terminal_size().columns - 1)
-            sys.stderr.write(f"\r{text.ljust(len(self._shown))}\r")
-            sys.stderr.flush()
-        elif self._cell is None:
-            from IPython.display import display
+        if time.monotonic() < self._due:
+            return
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
 
-            self._cell = display({"text/plain": text}, raw=True, display_id=True)
-        else:
-            self._cell.update({"text/plain": text}, raw=True)
-        self._shown = text
+        if self._live is None:
+            console = Console(stderr=True)
+            self._live = Live(console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
+            if console.is_terminal or console.is_jupyter:
+                self._live.start()
+        self._live.update(Text(plain(text), no_wrap=True, overflow="ellipsis"))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._shown:
-            self.show("")
+        if self._live:
+            self._live.stop()
 
 
 def announce_once(text: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from ..players.registry import Registry
 from ..support.files import guarding_inputs
 from .result import Result
-from .runner import Options, plan, play_plan
+from .runner import Options, play_tournament, tournament_of
 
 
 def run(
@@ -54,7 +54,7 @@ def run(
     """
     options = Options(None if out is None else Path(out), workers, scheduler, time_limit, overwrite)
     with guarding_inputs(), warnings.catch_warnings():  # a library that is first imported here may add a filter
-        return play_plan(plan(scenario, Registry.of(plugins, allow)), options, publish)[0]
+        return play_tournament(tournament_of(scenario, Registry.of(plugins, allow)), options, publish)[0]
 
 
 def publish(result: Result, folder: Path) -> None:

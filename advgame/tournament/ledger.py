@@ -1,7 +1,6 @@
 """Turning matches' outcomes into result rows and witness files."""
 
 import math
-import os
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -125,7 +124,7 @@ class Ledger:
         defender, adversary = self.players(match_id)
         ending = f"{key[:10]}{_UNFINISHED}" if outcome.cut_short else key[:10]
         path = self.out / "witnesses" / f"{slug(defender.name)}-{slug(adversary.name)}-m{played.budget}-{ending}.json"
-        if outcome.cut_short or not _is_whole(path):
+        if outcome.cut_short or not path.exists():
             board = setting.source.board(match_id.trial)
             setup = Setup(board, setting.rules, defender.spec, outcome.seed, defender.name, adversary.name)
             setup.witness(played, played.move.move(), played.keep).save(path)
@@ -146,14 +145,3 @@ class Ledger:
 
 def _fields(record: object, names: str) -> dict[str, Any]:
     return {name: None if record is None else getattr(record, name) for name in names.split()}
-
-
-def _is_whole(path: Path) -> bool:
-    """Whether a witness is there, with both its ends. A crash of the machine may have emptied it."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(1)
-            file.seek(-3, os.SEEK_END)
-            return start == b"{" and file.read() in (b"]}\n", b"}}\n")
-    except OSError:
-        return False

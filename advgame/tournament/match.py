@@ -1,10 +1,8 @@
 """One match, as a worker plays it. A match holds all that it needs but a fixed board, which is sent once."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -13,19 +11,19 @@ from ..game.board import Board
 from ..game.game import Game
 from ..game.move import Move
 from ..game.rules import Rules
+from ..jobs.workers import Tell
 from ..players.adapting import new_game
 from ..players.registry import Registry
 from ..players.specs import Spec
 from ..scenario.grid import Player
 from ..scenario.sources import Generated
 from ..search.breaks import INTERRUPTED, last_checks, play_round, search
-from ..search.progress import Progress, monitor, progress_of
+from ..search.progress import reported
 from ..search.witness_file import MoveFile
 from ..support.errors import InputError, StrategyError, explained
-from .outcome import Lacking, Outcome, of_rounds, of_search, so_far
+from .outcome import Outcome, of_rounds, of_search, so_far
 
 _BATCH_SECONDS = 0.1  # a worker reports back this often, so that finished matches are stored at once
-_NEWS_SECONDS = 0.2  # and this often within a match, for whoever watches
 _MOST_HELD = 8  # boards in one worker's memory
 _HELD: dict[str, Board] = {}
 _PROBE_FITS = 40  # at each of the game's budgets; the search has done the hard work, so a few rounds find the damage
@@ -35,7 +33,7 @@ _FEWEST_PROBE_FITS = 6
 
 @dataclass(frozen=True)
 class Match:
-    board: str | Generated  # a fixed board's fingerprint, or a recipe
+    board: str | Generated  # a fixed board's fingerprint, or how to draw one
     seed: int
     trial: int
     rules: Rules
@@ -47,23 +45,19 @@ class Match:
     probes: tuple[int, ...] = ()  # after a search, the budgets at which the players are compared
 
 
-class News(NamedTuple):
-    """From a match in hand: its place in the batch, and what it would give if it were stopped now, if that changed."""
-
-    position: int
-    progress: Progress
-    outcome: Outcome | None
+class BoardWanted:
+    """A worker's answer for a match whose board it does not hold yet."""
 
 
 def play_batch(
-    matches: list[Match], registry: Registry, boards: dict[str, Board], tell: Callable[[News], None] | None
-) -> list[Outcome | Lacking]:
-    """Play matches from the front of the list for a moment, and at least one."""
+    matches: list[Match], registry: Registry, boards: dict[str, Board], tell: Tell
+) -> list[Outcome | BoardWanted]:
+    """Play matches from the front of the list for a moment, and at least one. Each report follows its position."""
     for fingerprint, board in boards.items():
         if len(_HELD) >= _MOST_HELD:
             _HELD.pop(next(iter(_HELD)), None)
         _HELD[fingerprint] = board
-    outcomes: list[Outcome | Lacking] = []
+    outcomes: list[Outcome | BoardWanted] = []
     deadline = time.monotonic() + _BATCH_SECONDS
     for position, match in enumerate(matches):
         if isinstance(match.board, str):
@@ -71,43 +65,30 @@ def play_batch(
         else:
             held = _drawn(match.board, match.trial)
         if held is None:
-            return [*outcomes, Lacking()]
-        outcome = _play(match, held, registry, _Reporter(match, position, tell) if tell else None)
+            return [*outcomes, BoardWanted()]
+        outcome = _play(match, held, registry, partial(_tell_of, position, tell))
         outcomes.append(outcome)
         if time.monotonic() > deadline or outcome.cut_short == INTERRUPTED:
             break
     return outcomes
 
 
-class _Reporter:
-    """Tells of each new best break before the next fit, since that fit may never end."""
-
-    def __init__(self, match: Match, position: int, tell: Callable[[News], None]) -> None:
-        self.match, self.position, self.tell = match, position, tell
-        self.best: list[object] = []
-        self.next = time.monotonic() + _NEWS_SECONDS
-
-    def __call__(self, game: Game) -> None:
-        if not game.fits or game.solved:
-            return
-        best: list[object] = [game.best(goal) for goal in game.goals]
-        improved = self.match.budgets is None and any(best) and best != self.best
-        if improved or time.monotonic() > self.next:
-            self.best, self.next = best, time.monotonic() + _NEWS_SECONDS
-            self.tell(News(self.position, progress_of(game), so_far(game) if improved else None))
+def _tell_of(position: int, tell: Tell, report: object) -> None:
+    tell(position)
+    tell(report)
 
 
 @lru_cache(maxsize=2)
-def _drawn(recipe: Generated, trial: int) -> Board:
-    return recipe.draw(trial)
+def _drawn(generated: Generated, trial: int) -> Board:
+    return generated.draw(trial)
 
 
-def _play(match: Match, board: Board, registry: Registry, watch: Callable[[Game], None] | None) -> Outcome:
+def _play(match: Match, board: Board, registry: Registry, tell: Tell) -> Outcome:
     try:
         adversary = registry.build("adversary", match.adversary.spec)
         defender = registry.build("defender", match.defender.spec)
         game = new_game(board, defender, adversary, match.rules, match.seed, match.trial, match.keep)
-        with monitor(game, watch):
+        with reported(game, tell, so_far if match.budgets is None else None):
             if match.budgets is not None:
                 return of_rounds(game, [play_round(game, adversary, budget) for budget in match.budgets])
             return _searched(game, match, adversary)

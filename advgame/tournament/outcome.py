@@ -15,7 +15,7 @@ from ..search.witness_file import MoveFile
 _MOST_CENTRES = 100  # more cannot be told apart in a picture
 
 
-class Played(Struct):
+class RoundOutcome(Struct):
     """A round without its board. It has a move only if it met a goal."""
 
     budget: int
@@ -32,7 +32,7 @@ class Played(Struct):
     centres: list[list[float]] | None  # for a picture of a failure on clean data
 
 
-class Found(Struct):
+class BreakOutcome(Struct):
     keep: int
     limit: int
     round: int | None  # a position in `Outcome.rounds`
@@ -43,17 +43,13 @@ class Found(Struct):
 
 
 class Outcome(Struct):
-    rounds: list[Played] = []
-    breaks: list[Found] = []
+    rounds: list[RoundOutcome] = []
+    breaks: list[BreakOutcome] = []
     exact: bool = False  # the rounds show the most damage that their budgets can do
     seed: int = 0
     failure: str | None = None
     cut_short: str | None = None  # why
     probes: dict[int, int] = {}  # the survivors at the budgets at which the players are compared
-
-
-class Lacking(Struct):
-    """A worker's request for a board."""
 
 
 def of_rounds(game: Game, rounds: list[Round]) -> Outcome:
@@ -68,7 +64,9 @@ def of_search(game: Game, evidence: list[Evidence]) -> Outcome:
         if found.round is not None and found.round not in rounds:
             rounds.append(found.round)
         at = None if found.round is None else rounds.index(found.round)
-        breaks.append(Found(goal.keep, found.limit, at, found.exact, found.rate, found.warnings, found.lower_bound))
+        breaks.append(
+            BreakOutcome(goal.keep, found.limit, at, found.exact, found.rate, found.warnings, found.lower_bound)
+        )
     exact = game.solved and all(found.exact for found in breaks)
     return Outcome(
         [_recorded(game, played) for played in rounds], breaks, exact, game.seed, cut_short=game.meter.cut_short
@@ -88,9 +86,9 @@ def stopped(outcome: Outcome, why: str) -> Outcome:
     return outcome
 
 
-def _recorded(game: Game, played: Round) -> Played:
+def _recorded(game: Game, played: Round) -> RoundOutcome:
     met = [goal for goal in game.goals if goal.met(played)]
-    return Played(
+    return RoundOutcome(
         budget=played.budget,
         spent=played.spent,
         survivors=played.survivors,

@@ -190,6 +190,7 @@ class Result(Struct, kw_only=True):
 
 
 TABLES = {"breaks": BreakRow, "rounds": RoundRow, "break_summary": BreakSummary, "round_summary": RoundSummary}
+FILES = ("results.json", "summary.tex", *(f"{name}.csv" for name in TABLES))
 
 
 def json_pieces(result: Result) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -11,28 +12,30 @@ import msgspec
 
 from ..game.board import Board
 from ..game.rules import stored_rules
-from ..jobs.store import Store, open_store
+from ..jobs.folder import open_folder
+from ..jobs.journal import Journal
+from ..jobs.workers import Workers
 from ..players.registry import Registry
 from ..scenario import schema
 from ..scenario.grid import Entrants, Setting, settings_of
 from ..search.breaks import INTERRUPTED
-from ..search.progress import progress_line
+from ..search.progress import Progress, progress_line
 from ..support import limits
 from ..support.errors import InputError, located, positive, whole
 from ..support.seeds import digest
 from ..support.status import StatusLine
 from ..support.versions import versions
 from . import summary
+from .batches import Batches
 from .ledger import TRANSFER, Ledger, MatchId
-from .match import Match, News
+from .match import Match
 from .outcome import Outcome, stopped
-from .pool import dispatch, open_pool
-from .result import Result, SettingRow, save
+from .result import FILES, Result, SettingRow, save
 from .solve import solutions
 
 
 @dataclass(frozen=True)
-class Plan:
+class Tournament:
     """A scenario that has been checked, with its data read."""
 
     name: str
@@ -56,13 +59,13 @@ class Plan:
                 yield MatchId(index, defender, adversary, trial)
 
 
-def plan(
+def tournament_of(
     source: str | Path | dict[str, Any],
     registry: Registry,
     rules: dict[str, Any] | None = None,
     entrants: Entrants | None = None,
     **top: Any,
-) -> Plan:
+) -> Tournament:
     """Read and check a scenario. `rules` and `top` replace its keys, as command-line flags do."""
     entrants = entrants or Entrants()
     path = None if isinstance(source, dict) else schema.locate(source)
@@ -76,12 +79,12 @@ def plan(
         ):
             raise InputError("transfer needs a search, and the name 'transfer' for itself; remove it, or budgets")
     name = settings[0].board if path is None else path.stem
-    return Plan(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry, entrants)
+    return Tournament(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry, entrants)
 
 
 @dataclass(frozen=True)
 class Options:
-    """Where and how a plan is played. None of it changes the results."""
+    """Where and how a tournament is played. None of it changes the results."""
 
     out: Path | None = None
     workers: int = 1
@@ -99,26 +102,29 @@ class Tally:
     interrupted: bool = False
 
 
-def play_plan(plan: Plan, options: Options, publish: Callable[[Result, Path], object]) -> tuple[Result, Tally]:
+def play_tournament(
+    tournament: Tournament, options: Options, publish: Callable[[Result, Path], object]
+) -> tuple[Result, Tally]:
     """Play every match, or as many as Ctrl-C allows. `publish` adds to the folder while it is still locked."""
     out = options.out
-    ledger = Ledger(plan.settings, plan.seed, out, plan.transfer)
-    described = [_described(setting, plan) for setting in plan.settings]
+    ledger = Ledger(tournament.settings, tournament.seed, out, tournament.transfer)
+    described = [_described(setting, tournament) for setting in tournament.settings]
     # Entrants are no part of a folder's identity, so that they can join the matches that it holds.
-    defenders, adversaries = map(len, plan.entrants)
+    defenders, adversaries = map(len, tournament.entrants)
     own = [
         [
             ledger.identity(MatchId(i, d, a, 0))
             for d in range(len(s.defenders) - defenders)
             for a in range(len(s.adversaries) - adversaries)
         ]
-        for i, s in enumerate(plan.settings)
+        for i, s in enumerate(tournament.settings)
     ]
-    identity = digest(own, plan.trials, plan.transfer, [(s.board, s.varied) for s in described])
-    run = _Run(plan, options, ledger)
-    with open_store(out, identity, options.overwrite) if out else nullcontext() as store, run.line:
-        run.play(store)
-        result = _result(plan, ledger, described, run.tally.interrupted)
+    identity = digest(own, tournament.trials, tournament.transfer, [(s.board, s.varied) for s in described])
+    run = _Run(tournament, options, ledger)
+    folder = open_folder(out, "run", identity, options.overwrite, FILES, keeps_journal=True) if out else nullcontext()
+    with folder as journal, run.line:
+        run.play(journal)
+        result = _result(tournament, ledger, described, run.tally.interrupted)
         if out:
             save(result, out)
             ledger.clear_stale()
@@ -129,61 +135,67 @@ def play_plan(plan: Plan, options: Options, publish: Callable[[Result, Path], ob
 class _Run:
     """Sends the matches out, and files what comes back."""
 
-    def __init__(self, plan: Plan, options: Options, ledger: Ledger) -> None:
-        self.plan, self.scheduler, self.ledger, self.total = plan, options.scheduler, ledger, plan.matches
+    def __init__(self, tournament: Tournament, options: Options, ledger: Ledger) -> None:
+        self.tournament, self.scheduler, self.ledger, self.total = (
+            tournament,
+            options.scheduler,
+            ledger,
+            tournament.matches,
+        )
         self.time_limit = None if options.time_limit is None else positive("the time limit", options.time_limit)
         self.workers = min(whole("workers", options.workers, 1, limits.WORKERS), self.total)
         self.tally, self.line = Tally(), StatusLine()
         self.so_far: dict[tuple[MatchId, str], Outcome] = {}
 
-    def play(self, store: Store | None) -> None:
-        plan = self.plan
-        boards = {s.source.identity: s.source.origin for s in plan.settings if isinstance(s.source.origin, Board)}
+    def play(self, journal: Journal | None) -> None:
+        tournament = self.tournament
+        boards = {s.source.identity: s.source.origin for s in tournament.settings if isinstance(s.source.origin, Board)}
         try:
-            with open_pool(self.workers, self.scheduler, self.time_limit) as pool:
-                for stage in (((match_id, None) for match_id in plan.match_ids()), _transfers(self.ledger)):
-                    for tag, outcome in dispatch(pool, self._missing(stage, store), plan.registry, boards, self._hear):
-                        self._file(tag, outcome, store)
+            with Workers(self.workers, self.time_limit is not None, self.scheduler) as workers:
+                for stage in (((match_id, None) for match_id in tournament.match_ids()), _transfers(self.ledger)):
+                    matches, file = self._missing(stage, journal), partial(self._file, journal=journal)
+                    batches = Batches(matches, tournament.registry, boards, self.time_limit, self._hear, file)
+                    workers.run(batches.next_call)
         except KeyboardInterrupt:
             self.tally.interrupted = True
             for (match_id, key), outcome in self.so_far.items():
                 self.ledger.add(match_id, key, stopped(outcome, INTERRUPTED))
 
-    def _file(self, tag: tuple[MatchId, str], outcome: Outcome, store: Store | None) -> None:
+    def _file(self, tag: tuple[MatchId, str], outcome: Outcome, journal: Journal | None) -> None:
         self.so_far.pop(tag, None)
-        if store and not (outcome.failure or outcome.cut_short):  # any other is played again by the next run
-            store.put(tag[1], outcome)
+        if journal and not (outcome.failure or outcome.cut_short):  # any other is played again by the next run
+            journal.put(tag[1], outcome)
         self.ledger.add(*tag, outcome)
         if outcome.cut_short == INTERRUPTED:
             raise KeyboardInterrupt
         self.tally.played += 1
         self._show("")
 
-    def _hear(self, tag: tuple[MatchId, str], news: News) -> None:
-        if news.outcome:
-            self.so_far[tag] = news.outcome
-        self._show(f"{self.ledger.players(tag[0])[0].name}: {progress_line(news.progress)}")
+    def _hear(self, tag: tuple[MatchId, str], report: Progress | Outcome) -> None:
+        if isinstance(report, Outcome):
+            self.so_far[tag] = report
+        else:
+            self._show(f"{self.ledger.players(tag[0])[0].name}: {progress_line(report)}")
 
     def _show(self, detail: str) -> None:
-        if self.line.due:
-            done = f"{self.tally.stored + self.tally.played:,} of {self.total:,} matches" if self.total > 1 else ""
-            self.line.show("; ".join(filter(None, (done, detail))))
+        done = f"{self.tally.stored + self.tally.played:,} of {self.total:,} matches" if self.total > 1 else ""
+        self.line.show("; ".join(filter(None, (done, detail))))
 
     def _missing(
-        self, stage: Iterable[tuple[MatchId, Any]], store: Store | None
+        self, stage: Iterable[tuple[MatchId, Any]], journal: Journal | None
     ) -> Iterator[tuple[tuple[MatchId, str], Match]]:
         """The matches still to play. Stored ones go straight to the ledger."""
         for match_id, moves in stage:
-            key = self.ledger.key(match_id, msgspec.to_builtins(moves)) if store else ""
-            if store and (outcome := store.get(key, Outcome)):
+            key = self.ledger.key(match_id, msgspec.to_builtins(moves)) if journal else ""
+            if journal and (outcome := journal.get(key, Outcome)):
                 self.ledger.add(match_id, key, outcome)
                 self.tally.stored += 1
                 continue
-            setting = self.plan.settings[match_id.setting]
+            setting = self.tournament.settings[match_id.setting]
             source, (defender, adversary) = setting.source, self.ledger.players(match_id)
             match = Match(
                 board=source.identity if isinstance(source.origin, Board) else source.origin,
-                seed=self.plan.seed,
+                seed=self.tournament.seed,
                 trial=match_id.trial,
                 rules=setting.rules,
                 keep=setting.keep,
@@ -205,7 +217,7 @@ def _transfers(ledger: Ledger) -> Iterator[tuple[MatchId, Any]]:
             yield MatchId(index, defender, len(setting.adversaries), trial), moves
 
 
-def _described(setting: Setting, plan: Plan) -> SettingRow:
+def _described(setting: Setting, tournament: Tournament) -> SettingRow:
     adversaries = {p.name: p.spec for p in setting.adversaries}
     return SettingRow(
         board=setting.board,
@@ -217,22 +229,22 @@ def _described(setting: Setting, plan: Plan) -> SettingRow:
         budgets=None if setting.budgets is None else list(setting.budgets),
         limits=list(setting.limits),
         defenders={p.name: p.spec for p in setting.defenders},
-        adversaries=adversaries | {TRANSFER.name: {}} if plan.transfer else adversaries,
+        adversaries=adversaries | {TRANSFER.name: {}} if tournament.transfer else adversaries,
         reference=setting.source.reference,
         notes=list(setting.source.notes),
     )
 
 
-def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow], interrupted: bool) -> Result:
+def _result(tournament: Tournament, ledger: Ledger, settings: list[SettingRow], interrupted: bool) -> Result:
     ledger.sort()
     points, clusters = {s.points for s in settings}, {s.clusters for s in settings}
     cut_short = ledger.cut_short or interrupted
     result = Result(
         cut_short=cut_short,
-        plugins=[Path(path).resolve().as_posix() for path, _ in plan.registry.plugins],
-        scenario=plan.name,
-        seed=plan.seed,
-        trials=plan.trials,
+        plugins=[Path(path).resolve().as_posix() for path, _ in tournament.registry.plugins],
+        scenario=tournament.name,
+        seed=tournament.seed,
+        trials=tournament.trials,
         versions=dict(versions()),
         answer="",
         points=points.pop() if len(points) == 1 else None,
@@ -241,9 +253,9 @@ def _result(plan: Plan, ledger: Ledger, settings: list[SettingRow], interrupted:
         breaks=ledger.breaks,
         rounds=ledger.rounds,
         failures=ledger.failures,
-        break_summary=summary.break_summary(ledger.breaks, plan.trials),
-        round_summary=summary.round_summary(ledger.rounds, settings, plan.trials),
-        solutions=list(solutions(settings, ledger.cells, plan.trials)),
+        break_summary=summary.break_summary(ledger.breaks, tournament.trials),
+        round_summary=summary.round_summary(ledger.rounds, settings, tournament.trials),
+        solutions=list(solutions(settings, ledger.cells, tournament.trials)),
     )
     result.answer = summary.answer(result)
     return result

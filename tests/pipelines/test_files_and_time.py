@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import advgame
-from advgame.tournament.pool import open_pool
+from advgame.jobs.workers import Workers
 from helpers import COMMAND, ROOT, blobs, write
 
 QUICK = ["--clusterer", "sklearn.cluster:KMeans n_init=2", "--clusters", 3, "--effort", 30, "--no-profile"]
@@ -132,6 +132,6 @@ def test_a_run_ends_no_other_runs_workers():
         long = threads.submit(advgame.run, slow, plugins=["slow.py"], workers=2)
         while Path("calls").stat().st_size == alone:
             time.sleep(0.02)
-        with open_pool(2, None, None):
+        with Workers(2):
             pass
     assert not long.result().failures and Path("calls").stat().st_size <= 2 * alone

@@ -104,10 +104,10 @@ def test_dask_workers_need_no_shared_disk_and_get_a_board_once(cluster, monkeypa
 
     submit, boards = ClientExecutor.submit, []
 
-    def spy(self, work, matches, registry, sent, *rest):
+    def spy(self, work, batch, *rest):
         Path("t.csv").unlink(missing_ok=True), Path("mine.py").unlink(missing_ok=True)
-        boards.extend(sent)
-        return submit(self, work, matches, registry, sent, *rest)
+        boards.extend(batch.args[2])
+        return submit(self, work, batch, *rest)
 
     monkeypatch.setattr(ClientExecutor, "submit", spy)
     write("t.csv", "party,votes\na,71\nb,40\n")

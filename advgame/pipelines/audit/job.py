@@ -8,13 +8,13 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from ...game.rules import RULES_DOC, RuleKeywords, Rules, rules_from
+from ...jobs.session import Effort, Session
 from ...players.adapting import DefenderLike
 from ...players.clusterer import with_clusters
 from ...players.registry import Registry
 from ...players.specs import label_of
 from ...support.docstrings import documented
 from ...support.words import distinct
-from ..session import Effort, Session
 from ..subject import subject_of
 from .outcome import Audit, origin
 from .running import audit_all

@@ -11,6 +11,7 @@ import pandas as pd
 from ...game.board import Board
 from ...game.move import Move, untouched
 from ...game.rules import Rules, stored_rules
+from ...jobs.session import Effort, Session
 from ...players.clusterer import Clusterer
 from ...search.breaks import Break
 from ...search.witness import Witness
@@ -25,9 +26,8 @@ from ..findings import Finding
 from ..flows import Relabelled, flows, heirs, renamed
 from ..plane import Plane, drawn_rows
 from ..sentences import details
-from ..session import Effort, Session
 from ..subject import Subject
-from .profile import Profile, profile_jobs, profile_of
+from .profile import Profile, profile_of, profile_tasks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -196,7 +196,7 @@ class Audit(Break):
             subject, rules, effort, finding, _ = self._origin
             session = Session(effort)
             with session.workers:
-                findings = session.run(profile_jobs(subject, rules, effort.fits))
+                findings = session.run(profile_tasks(subject, rules, effort.fits), Finding)
             self._profiles[:] = [profile_of(self.board, rules, findings, finding)]
         return self._profiles[0].frame()
 

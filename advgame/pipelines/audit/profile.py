@@ -10,10 +10,10 @@ from msgspec import structs
 from ...game.board import Board
 from ...game.goal import Goal, Target, target_of
 from ...game.rules import Rules
+from ...jobs.session import Task
 from ..findings import Finding, Played, cheaper
-from ..session import Job
 from ..subject import Subject
-from .searches import search_job, stability_job
+from .searches import search_task, stability_task
 
 THREATS = ("any", "plausible", "copies", "deletions")
 _NEARLY_ALL = 0.95  # of a cluster: a search that starts from all of it can always spare a few rows
@@ -58,19 +58,19 @@ def variants(rules: Rules) -> dict[str, Rules]:
     return by_values | {"deletions": replace(rules, threat="remove", values="any")}
 
 
-def profile_jobs(subject: Subject, rules: Rules, effort: int) -> list[Job]:
+def profile_tasks(subject: Subject, rules: Rules, effort: int) -> list[Task]:
     """A cell is the very search that an audit with that `target` makes."""
     goals = [target_of(subject.board, k) for k in range(subject.board.clusters)]
     cells = [
-        search_job(subject, own, [goal], effort, f"{subject.name}, {threat}, cluster {goal.name}: ")
+        search_task(subject, own, [goal], effort, f"{subject.name}, {threat}, cluster {goal.name}")
         for threat, own in variants(rules).items()
         for goal in goals
     ]
-    return [stability_job(subject), *cells]
+    return [stability_task(subject), *cells]
 
 
 def profile_of(board: Board, rules: Rules, findings: list[Finding], headline: Finding) -> Profile:
-    """From the findings of `profile_jobs`. Each cell takes the cheapest break of any search that holds for it."""
+    """From the findings of `profile_tasks`. Each cell takes the cheapest break of any search that holds for it."""
     k, cells = board.clusters, findings[1:]
     columns = {threat: cells[i * k : (i + 1) * k] for i, threat in enumerate(variants(rules))}
     known = [*breaks_in(rules, columns), (rules, headline.best), (rules, headline.stable)]

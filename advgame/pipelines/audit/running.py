@@ -11,17 +11,17 @@ from ...game.fresh_seeds import FRESH_SEEDS
 from ...game.game import Game
 from ...game.goal import Goal, Target
 from ...game.rules import Rules
+from ...jobs.session import Session
 from ...search.breaks import Break, conclude, witness_of
 from ...search.evidence import Evidence
 from ...search.witness import Witness
 from ...support.errors import whole
 from ...support.words import VERBS, count, listing
 from ..findings import Finding, Played
-from ..session import Session
 from ..subject import Subject
 from .outcome import Audit, Origin
-from .profile import Profile, breaks_in, cheapest, profile_jobs, profile_of
-from .searches import reseeding_job, search_job, stable_goal, unstable_clusters
+from .profile import Profile, breaks_in, cheapest, profile_of, profile_tasks
+from .searches import reseeding_task, search_task, stable_goal, unstable_clusters
 
 _RESEEDING = 0.4  # of the time, at most; a search needs the rest to find anything
 
@@ -38,15 +38,17 @@ def audit_all(
     games = [
         s.game(rules, s.board.clusters if keep is None else whole("keep", keep, 1, s.board.clusters)) for s in subjects
     ]
-    reseeded = session.run([reseeding_job(s, rules, game.goals[0]) for s, game in zip(subjects, games)], _RESEEDING)
-    cells = [profile_jobs(subject, rules, session.effort.fits) if profiled else [] for subject in subjects]
+    reseeded = session.run(
+        [reseeding_task(s, rules, game.goals[0]) for s, game in zip(subjects, games)], Finding, _RESEEDING
+    )
+    cells = [profile_tasks(subject, rules, session.effort.fits) if profiled else [] for subject in subjects]
     headlines = []
     for subject, game, clean, own in zip(subjects, games, reseeded, cells):
         goals = dict.fromkeys([game.goals[0], _stable(game, clean)])
         # A headline gets as much of the time as its whole profile.
         weight = max(len(own), 1)
-        headlines.append(search_job(subject, rules, [*filter(None, goals)], session.effort.fits, "", weight))
-    findings = iter(session.run([*headlines, *(job for own in cells for job in own)]))
+        headlines.append(search_task(subject, rules, [*filter(None, goals)], session.effort.fits, "", weight))
+    findings = iter(session.run([*headlines, *(task for own in cells for task in own)], Finding))
     audits, firsts = [], list(islice(findings, len(subjects)))
     for subject, game, clean, finding, own in zip(subjects, games, reseeded, firsts, cells):
         profile = profile_of(game.board, rules, list(islice(findings, len(own))), finding) if own else None

@@ -1,7 +1,6 @@
-"""The jobs of an audit: refits under fresh seeds, one search, and resampling. Each runs whole in one process."""
+"""The tasks of an audit: refits under fresh seeds, one search, and resampling. Each runs whole in one process."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,28 +16,28 @@ from ...game.protocols import Grouping
 from ...game.round import Round
 from ...game.rules import Rules, stored_rules
 from ...game.scoring.members import overlaps
+from ...jobs.session import Task
+from ...jobs.workers import Tell
 from ...players.clusterer import one_thread
 from ...players.registry import Registry
 from ...search.breaks import INTERRUPTED, last_checks, search
 from ...search.evidence import Evidence, evidence_so_far, proof_for
 from ...search.multi_seed import ENOUGH, ConfirmedRecords
-from ...search.progress import shown
+from ...search.progress import reported
 from ...support.errors import IllegalMove
 from ...support.seeds import derive
 from ..findings import Finding, Played
-from ..session import Job
 from ..subject import Subject
 
-Tell = Callable[[Finding], None]
 _MOST_CHANCE_LOSSES = 2  # of ten fresh seeds; a cluster that is lost on more is unstable
 _RESAMPLES = 100  # as in R's clusterboot
 _FEWEST_RESAMPLES = 10  # on a large table, where one resample is much like another
 _RESAMPLED_ROWS = 2_000_000  # in all
 
 
-def reseeding_job(subject: Subject, rules: Rules, goal: Goal) -> Job:
+def reseeding_task(subject: Subject, rules: Rules, goal: Goal) -> Task:
     """Its finding's `best` is the clean round, with its refits."""
-    return Job([subject.name, "reseeding"], partial(_reseed, subject.light(), replace(rules, target=None), goal))
+    return Task([subject.name, "reseeding"], partial(_reseed, subject.light(), replace(rules, target=None), goal))
 
 
 def _reseed(subject: Subject, rules: Rules, goal: Goal, seconds: float | None, earlier: Finding, tell: Tell) -> Finding:
@@ -67,13 +66,13 @@ def stable_goal(goal: Goal, clusters: int, unstable: list[int]) -> Goal | None:
     return Stable(goal.keep, tuple(unstable)) if len(unstable) < goal.keep else None
 
 
-def search_job(subject: Subject, rules: Rules, goals: list[Goal], effort: int, title: str, weight: float = 1) -> Job:
+def search_task(subject: Subject, rules: Rules, goals: list[Goal], effort: int, title: str, weight: float = 1) -> Task:
     """`effort` includes the audit's own fit and its refits under fresh seeds, which every search shares."""
     rules = replace(rules, target=None)  # the goals name it
     shared = 1 + FRESH_SEEDS * subject.game(rules, goals).fresh_seeds.matter
     fits = max(effort - shared, (effort + 1) // 2)
     key = [subject.name, stored_rules(rules), repr(goals), effort]
-    return Job(key, partial(_search, subject.light(), rules, goals, fits, title), weight)
+    return Task(key, partial(_search, subject.light(), rules, goals, fits), weight, title or subject.name)
 
 
 def _search(
@@ -81,22 +80,18 @@ def _search(
     rules: Rules,
     goals: list[Goal],
     fits: int,
-    title: str,
     seconds: float | None,
     earlier: Finding,
     tell: Tell,
 ) -> Finding:
     game, adversary = subject.game(rules, goals), Registry().build("adversary", {"use": "auto", "effort": fits})
-    finding, told = Finding(), [None] * len(goals)
+    finding = Finding()
 
-    def report_a_new_break(game: Game) -> None:
-        nonlocal told
-        if game.fits and (best := [game.best(goal) for goal in goals]) != told:
-            told = best  # type: ignore[assignment]
-            tell(_filled(finding, game, [evidence_so_far(game, goal) for goal in goals]))
+    def so_far(game: Game) -> Finding:
+        return _filled(finding, game, [evidence_so_far(game, goal) for goal in goals])
 
     evidence: list[Evidence] = []
-    with one_thread(), shown(game, title, report_a_new_break), game.allowing(None, seconds):
+    with one_thread(), reported(game, tell, so_far), game.allowing(None, seconds):
         try:
             finding.lower_bound, finding.unproved = proof_for(game, goals[0])
             for known in filter(None, (earlier.best, earlier.stable)):  # it narrows a resumed search
@@ -136,8 +131,8 @@ def _played(game: Game, played: Round | None, goal: Goal) -> Played | None:
     return Played.of(played, refits=refits, confirmed=confirmed.tolist(), takes_a_cluster=takes_a_cluster)
 
 
-def stability_job(subject: Subject) -> Job:
-    return Job([subject.name, "stability"], partial(_stability, subject.light()))
+def stability_task(subject: Subject) -> Task:
+    return Task([subject.name, "stability"], partial(_stability, subject.light()))
 
 
 def _stability(subject: Subject, seconds: float | None, earlier: Finding, tell: Tell) -> Finding:

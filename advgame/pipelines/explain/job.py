@@ -11,6 +11,7 @@ import pandas as pd
 from ...frames.codec import encoded
 from ...frames.native import as_table, columns_of, names_of, select_columns
 from ...game.rules import Rules
+from ...jobs.session import Effort, Session
 from ...players.adapting import DefenderLike
 from ...players.clusterer import Clusterer, as_groups
 from ...support.arrays import Ints
@@ -21,7 +22,6 @@ from ..describe import contrast, described
 from ..documents import ExplainDocument, Method, Segment
 from ..flows import Relabelled, flows, heirs, renamed
 from ..plane import Plane, drawn_rows
-from ..session import Effort, Session
 from ..subject import Subject, first_fit, subject_of
 from .differences import KINDS, Differences
 from .page import explain_page, headline, in_full

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from ...game.rules import RULES_DOC, RuleKeywords, Rules, stored_rules
+from ...jobs.session import Effort, Session
 from ...players.adapting import DefenderLike
 from ...players.specs import Spec, describe
 from ...support.docstrings import documented
@@ -17,7 +18,6 @@ from ..audit.job import TABLE_DOC, audit_rules
 from ..audit.outcome import Audit, origin, row_of
 from ..audit.running import audit_all
 from ..documents import HardenDocument, Method, Remedy
-from ..session import Effort, Session
 from ..subject import Subject, split_labels, subject_of
 from .page import recommendation, recommended
 from .remedies import RECIPES, code_for, drift_followed, remedied, timed_again
