@@ -185,13 +185,14 @@ def teach(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write the lesson as one page that works offline.")
     ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Let --html replace a file.")] = False,
     plugins: flags.Plugins = None,
     allow: flags.Allow = None,
 ) -> None:
     """The lesson: why no defender keeps all K clusters at half the smallest."""
     from .teaching import teach
 
-    teach(counts, clusters, defender, html, plugins or [], allow or [])
+    teach(counts, clusters, defender, html, overwrite, plugins or [], allow or [])
 
 
 @app.command("list")

@@ -26,22 +26,15 @@ def show_margins(given: Given) -> None:
     table, document, closest = margins_of_file(Data(**given.table()), given["by"], seats, rules, most_rows)
     for note in document.notes:
         say(f"{document.data}: {note}")
-    if given["out"]:
-        _store(table, document, closest, given["out"], given["overwrite"])
+    if out := given["out"]:
+        from ..margin.folder import store  # Matplotlib is slow to load
+
+        store(table, document, closest, out, given["overwrite"])
+        say(f"wrote margins.csv, the closest's witness and the chart to {out}; open {out / 'report.html'}")
     if given["json"]:
         print(msgspec.json.encode(document).decode())
         return
-    print_table(frame_table(table, MOST_ROWS, missing="impossible"))
+    print_table(frame_table(table, {}, missing="impossible"))
     print(*map(plain, filter(None, [document.about, document.answer, document.move])), sep="\n")
 
 
-def _store(table: pd.DataFrame, document: MarginsDocument, closest: Witness, out: Path, overwrite: bool) -> None:
-    from ..margin.page import write_margins
-
-    identity = digest(pd.util.hash_pandas_object(table, index=False).to_numpy().view(np.int64), document.answer)
-    with open_folder(out, "margins", identity, overwrite, ("margins.csv", "margins.json", "witnesses/closest.json")):
-        write_frame(out / "margins.csv", table)
-        write_bytes(out / "margins.json", msgspec.json.encode(document) + b"\n")
-        closest.save(out / "witnesses" / "closest.json")
-        write_margins(document, out)
-    say(f"wrote margins.csv, the closest's witness and the chart to {out}; open {out / 'report.html'}")

@@ -72,7 +72,7 @@ Allow = Annotated[list[str] | None, _text("MODULE", "Let module:Class name a clu
 Seed = Annotated[int | None, Option(help="The seed for boards, defenders and attacks. [default: 0]")]
 Trials = Annotated[int | None, Option(help="Repeat with this many seeds. [default: 1]")]
 
-Effort = Annotated[int, _text("FITS", "The most fits in one search.")]
+Effort = Annotated[int | None, _text("FITS", "The most fits in one search. [default: 1000, or a scenario's own]")]
 Seconds = Annotated[float | None, Option(help="End the work after this long, with the best so far.")]
 
 ROWS: dict[str, Any] = {"decimal": Decimal, "sheet": Sheet, "header": Header, "where": Where, "exclude": Exclude}
@@ -85,8 +85,8 @@ OUTPUT = {"out": Out, "overwrite": Overwrite, "json": Json}
 CODE = {"plugins": Plugins, "allow": Allow}
 SEARCH: dict[str, Any] = {"target": Target, "seed": Seed, "workers": Workers, "require": Require, "proof": Proof}
 TOURNAMENT = SEARCH | {"promote": Promote, "budgets": Budgets, "trials": Trials, "scheduler": Scheduler}
-TOURNAMENT |= {"time_limit": TimeLimit, "dry_run": DryRun}
-_DEFAULTS = {"workers": 1, "effort": 1000}  # any other is None, or False for a switch
+TOURNAMENT |= {"time_limit": TimeLimit, "dry_run": DryRun, "effort": Effort}
+_DEFAULTS = {"workers": 1}  # any other is None, or False for a switch
 
 
 def with_flags(*groups: Mapping[str, Any], **more: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

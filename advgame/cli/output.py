@@ -12,8 +12,6 @@ from ..pages.text_table import TextTable
 from ..support.words import count, isolated, plain
 
 _PIPE_WIDTH = 1000  # so that a row in a file is never folded
-_WORDS = {"setting", "defender", "adversary", "attack", "clusterer", "cluster", "item", "contest", "leaves", "enters"}
-_WORDS |= {"remedy", "row", "values", "what sets it apart from the other rows"}
 
 
 def say(message: str) -> None:
@@ -23,8 +21,8 @@ def say(message: str) -> None:
 def print_table(table: TextTable) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
     grid = Table(box=None, pad_edge=False, header_style="bold")
-    for name in table.header:
-        grid.add_column(Text(plain(name)), justify="left" if name in _WORDS else "right", overflow="fold")
+    for name, holds_figures in zip(table.header, table.holds_figures):
+        grid.add_column(Text(plain(name)), justify="right" if holds_figures else "left", overflow="fold")
     for row in table.rows:
         grid.add_row(*(Text(isolated(cell)) for cell in row))
     with console.capture() as captured:

@@ -17,6 +17,7 @@ from ..support.files import refuse_input, write_bytes
 from ..support.words import plain
 from .given import Given
 from .output import say
+from functools import partial
 
 _MOST_LISTED = 30  # names or rows on one line; --json gives them all
 
@@ -55,9 +56,9 @@ def _show(path: Path, given: Given, named: bool) -> bool:
     if outcome.round is not None and plot:
         from ..pages.fonts import font_advice
         from ..pages.moves import before_and_after
-        from ..pages.style import render
+        from ..pages.sheet import figure_of, render
 
-        figure = before_and_after(witness, outcome.round.centres)
+        figure = figure_of(partial(before_and_after, witness, outcome.round.centres))
         write_bytes(plot, render(figure, kind))
         for advice in font_advice(figure):
             say(f"warning: {advice}")

@@ -14,7 +14,7 @@ from .output import say
 
 
 def teach(
-    counts: str, clusters: int | None, defender: str, html: Path | None, plugins: list[Path], allow: list[str]
+    counts: str, clusters: int | None, defender: str, html: Path | None, overwrite: bool, plugins: list[Path], allow: list[str]
 ) -> None:
     entries = re.split(r"[\s,;]+", counts.strip("[] ,;"))
     if re.search(r"[0-9](,?\s+|\s*;\s*)[0-9]", counts) and re.search(r"[0-9],[0-9]{3}\b", counts):
@@ -32,9 +32,9 @@ def teach(
             lesson = Lesson([int(entry) for entry in entries], clusters)
         player = registry.build("defender", registry.sized(parse_player(defender), lesson.clusters))
         if html:
-            from ..lesson.page import lesson_page
+            from ..lesson.page import write_lesson
 
-            write_bytes(html, lesson_page(lesson, player).encode())
+            write_lesson(lesson, player, html, overwrite)
             say(f"wrote {html}; open it in a browser")
             return
         from ..lesson.terminal import steps

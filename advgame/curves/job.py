@@ -14,6 +14,7 @@ from scipy.special import chdtri
 from ..players.registry import Registry
 from ..support import limits
 from ..support.errors import InputError, whole
+from functools import partial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,9 +53,10 @@ class Curves:
 
     def plot(self) -> "Figure":
         """Return a Matplotlib figure with a curve for each K. Past the right K, the curves lie together."""
-        from .figure import curves_chart
+        from ..pages.sheet import figure_of
+        from .figure import draw_curves
 
-        return curves_chart(self.table, self.n_components, self.eta)
+        return figure_of(partial(draw_curves, self.table, self.n_components, self.eta))
 
 
 def likelihood_curves(

@@ -1,6 +1,7 @@
 """Result folders of formats 1 and 2, which keep no list of the files that we wrote."""
 
 from pathlib import Path
+from typing import Any
 
 _SHARED = ("run.json", "matches.log", "report.html", "figures/.drawn")
 # By the folder's main file.
@@ -23,3 +24,12 @@ def unlisted_files(folder: Path) -> set[Path]:
     if (drawn := folder / "figures" / ".drawn").exists():
         patterns += [f"figures/{Path(name).name}.*" for name in drawn.read_text().split()]
     return {path for pattern in patterns for path in folder.glob(pattern)}
+
+
+def margin_rows(folder: Path) -> list[dict[str, Any]]:
+    """A folder of margins in format 2 has the table, but no JSON."""
+    import pandas as pd
+
+    table = pd.read_csv(folder / "margins.csv", dtype={"item": str, "contest": str}, keep_default_na=False)
+    margins = [None if cell == "" else int(cell) for cell in table["margin"]]
+    return list(table.astype(object).assign(margin=margins).to_dict("records"))

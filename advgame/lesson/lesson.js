@@ -73,7 +73,8 @@ function attack() {
     $("#spent").textContent = `Yours: ${number(spent)} of ${points(setting("#budget", 0))} moved`;
     $("#best figcaption").textContent = `The cheapest attack on ${lost} of ${K}: ${points(best.budget)}`;
     const praise = spent === best.budget ? "No attack is cheaper." : "It can be done with fewer.";
-    let outcome = `Top-K keeps ${kept} of ${K}. ${kept < K ? `You broke it with ${points(spent)}. ${praise}` : ""}`;
+    const broken = spent ? `You broke it with ${points(spent)}. ${praise}` : "It needs no attack: a runner-up is level with a true cluster, and wins the tie.";
+    let outcome = `Top-K keeps ${kept} of ${K}. ${kept < K ? broken : ""}`;
     if (left() === 0) outcome += " Your budget is used up. Raise it, or start again.";
     if (left() < 0) outcome = `Your attack is ${points(-left())} over the budget. Raise it, or put some back.`;
     if (hand) outcome = `You hold ${points(hand)}. Put ${hand === 1 ? "it" : "them"} down with +.`;

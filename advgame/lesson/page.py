@@ -5,6 +5,16 @@ from ..players.adapting import DefenderLike
 from ..players.specs import label_of
 from . import spread
 from .facts import NOT_CLAIMED, Lesson
+from pathlib import Path
+from ..support.errors import InputError
+from ..support.files import write_bytes
+
+
+def write_lesson(lesson: Lesson, defender: DefenderLike, path: Path, overwrite: bool) -> None:
+    page = lesson_page(lesson, defender).encode()
+    if path.is_file() and not overwrite and path.read_bytes() != page:
+        raise InputError(f"{path}: it exists; choose another name, or replace it with --overwrite")
+    write_bytes(path, page)
 
 
 def lesson_page(lesson: Lesson, defender: DefenderLike) -> str:

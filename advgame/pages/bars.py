@@ -27,17 +27,17 @@ def draw_bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None
     true = ((old_rows >= 0) & (board.labels[old_rows] >= 0))[order]
     x, kept = np.arange(len(places)), np.minimum(old, new)
     for axes, heights in ((before, old), (after, kept)):
-        for mask, tint, label in ((true, COLOURS[0], " true cluster"), (~true, GREY, " other item")):
+        for mask, tint, label in ((true, COLOURS[0], "true cluster"), (~true, GREY, "other item")):
             if heights[mask].any():
                 axes.bar(x[mask], heights[mask], color=tint, label=label)
         axes.set_xticks(x, shortened([item_name(board, place) for place in places], 32), rotation=45, ha="right")
         axes.set_xlim(-0.7, len(x) - 0.3)
     if (cut := old > kept).any():
         after.bar(
-            x[cut], (old - kept)[cut], bottom=kept[cut], fill=False, edgecolor=MOVED, linestyle="--", label=" taken"
+            x[cut], (old - kept)[cut], bottom=kept[cut], fill=False, edgecolor=MOVED, linestyle="--", label="taken"
         )
     if (raised := new > kept).any():
-        after.bar(x[raised], (new - kept)[raised], bottom=kept[raised], color=MOVED, edgecolor=MOVED, label=" placed")
+        after.bar(x[raised], (new - kept)[raised], bottom=kept[raised], color=MOVED, edgecolor=MOVED, label="placed")
     for i in np.flatnonzero(old != new):
         spot, angle = (i, max(old[i], new[i])), 90 if len(x) > _MOST_BARS // 2 else 0
         change = f"{new[i] - old[i]:+,}"
@@ -45,12 +45,12 @@ def draw_bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None
     if listed is not None and not witness.move.cost:
         on_chart = np.flatnonzero(np.isin(places, listed[:, 0].round(6)))
         after.scatter(
-            on_chart, old[on_chart], s=60, marker="D", facecolors="white", edgecolors="black", label=" listed"
+            on_chart, old[on_chart], s=60, marker="D", facecolors="white", edgecolors="black", label="listed"
         )
     before.set_ylim(0, 1.2 * max(old.max(), new.max()))
     before.set_ylabel("count")
     if len(board.counts) > len(places) or changed > len(places):
-        before.set_xlabel(f"the most changed and the largest of {len(board.counts):,} items")
+        before.set_xlabel(f"the most changed and largest of {len(board.counts):,} items")
 
 
 def _chosen(witness: Witness) -> tuple[Floats, int]:

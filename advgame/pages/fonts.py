@@ -1,10 +1,10 @@
 """Names in scripts that Matplotlib's own font lacks, such as Chinese, Japanese and Korean."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 
-from matplotlib import font_manager
+from matplotlib import font_manager, patheffects
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
@@ -51,6 +51,19 @@ def lend_fonts(figure: Figure) -> None:
     for text, letters in _foreign(figure):
         families = sorted({family for letter in letters if (family := _family_with(letter))})
         text.set_fontfamily([_OWN, *families, "sans-serif"])
+
+
+@contextmanager
+def as_outlines(figure: Figure, wanted: bool) -> Iterator[None]:
+    """Draw texts in a lent font as shapes. Matplotlib embeds a CFF font as TrueType, which makes a PDF invalid."""
+    texts = [text for text, _ in _foreign(figure)] if wanted else []
+    for text in texts:
+        text.set_path_effects([patheffects.Normal()])
+    try:
+        yield
+    finally:
+        for text in texts:
+            text.set_path_effects([])
 
 
 def font_advice(figure: Figure) -> list[str]:

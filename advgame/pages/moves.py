@@ -13,122 +13,56 @@ from ..search.witness import Witness
 from ..support.arrays import Floats, Ints
 from ..support.words import VERBS, count, shortened
 from .bars import draw_bars
-from .fonts import lend_fonts
-from .style import COLOURS, GREY, MARKERS, MOVED, canvas, short, styled
+from .style import short
+from .picture import Panel, Picture, drawn_rows
+from .sheet import Sheet
 
-_MOST_POINTS = 3000  # more only blacken the picture
 _FEWEST_MOVED = 200  # are drawn, however small their share
-_MOST_NAMED = 10  # groups in the legend
-_RASTERISED = 1200  # dots, past which an SVG grows larger than a picture of it
-_NEAR = 1.0  # spans of the clean data; a point farther off would shrink the clusters to a dot
-_CLUSTER_COLOURS = COLOURS[:5]
 
 
-def before_and_after(witness: Witness, listed: Floats | None = None) -> Figure:
+def before_and_after(witness: Witness, listed: Floats | None, sheet: Sheet) -> None:
     """The moved points are marked, and so are the `listed` centres. Rows are coloured by the truth."""
-    board = witness.board
-    with styled():
-        figure = canvas(9, 4.2)
-        before, after = figure.subplots(1, 2, sharex=True, sharey=True)
-        if board.histogram:
-            draw_bars(before, after, witness, listed)
-        else:
-            _Scatter(before, after, witness).draw(listed)
-        survive = f"{witness.survivors} of {board.clusters} survive"
-        if witness.move.cost:
-            before.set_title("Before")
-            changed = count(witness.move.cost, "row" if board.codec else "point")
-            after.set_title(f"After {changed} {VERBS[witness.rules.threat]}: {survive}")
-        else:
-            before.set_title("The truth")
-            after.set_title(f"The defender's answer, with no attack: {survive}")
-        # Each label opens with a space, or Matplotlib would hide a user's name that opens with an underscore.
-        entries = {
-            label: handle for axes in (before, after) for handle, label in zip(*axes.get_legend_handles_labels())
-        }
-        figure.legend(entries.values(), [label[1:] for label in entries], loc="outside lower center", ncols=5)
-        lend_fonts(figure)  # a caller may save it without us
-        return figure
+    board, survive = witness.board, f"{witness.survivors} of {witness.board.clusters} survive"
+    titles = "The truth", f"The defender's answer, with no attack: {survive}"
+    if witness.move.cost:
+        changed = count(witness.move.cost, "row" if board.codec else "point")
+        titles = "Before", f"After {changed} {VERBS[witness.rules.threat]}: {survive}"
+    if not board.histogram:
+        _picture(witness, listed, titles).draw(sheet)
+        return
+    before, after = sheet.panels(2, 2, 3.8, sharey=True)
+    draw_bars(before, after, witness, listed)
+    before.set_title(titles[0])
+    after.set_title(sheet.wrapped(titles[1], 0.45))
+    sheet.legend()
 
 
-class _Scatter:
-    def __init__(self, before: Axes, after: Axes, witness: Witness) -> None:
-        self.before, self.after, self.board, self.move = before, after, witness.board, witness.move
-        self.rng, self.present = np.random.default_rng(0), np.flatnonzero(self.board.counts)
-        self.rows = self.present
-        if len(self.rows) > _MOST_POINTS:
-            self.rows = np.sort(self.rng.choice(self.present, _MOST_POINTS, replace=False))
-        self.project, self.axis_names, on_a_line = _projection(self.board, self.rows)
-        self.jitter = 1.0 if on_a_line else 0.0
-        self.lift = np.column_stack([np.zeros(len(self.board.counts)), self._heights(len(self.board.counts))])
-        self.clean = self._place(self.rows)
+def _picture(witness: Witness, listed: Floats | None, titles: tuple[str, str]) -> Picture:
+    board, move, rng = witness.board, witness.move, np.random.default_rng(0)
+    present = np.flatnonzero(board.counts)
+    rows = present[drawn_rows(len(present))]
+    project, names, on_a_line = _projection(board, rows)
 
-    def _heights(self, n: int) -> Floats:
-        return self.rng.uniform(-1, 1, n) * self.jitter
+    def places(points: Floats | None) -> Any:
+        spots = np.empty((0, 2)) if points is None or not len(points) else project(points)
+        spots[:, 1] += rng.uniform(-1, 1, len(spots)) * on_a_line
+        return spots
 
-    def _place(self, rows: Ints) -> Floats:
-        return self.project(self.board.points[rows]) + self.lift[rows]
-
-    def draw(self, listed: Floats | None) -> None:
-        board, move = self.board, self.move
-        names = shortened([board.name(k) for k in range(board.clusters)], 50)
-        left = untouched(board, move)[self.rows] > 0
-        self._groups(self.before, self.clean, board.labels[self.rows], names)
-        self._groups(self.after, self.clean[left], board.labels[self.rows][left], names)
-        # Moved points are sampled like the rest, so that they look their true share, but a few are always drawn.
-        drawn = max(len(move.counts) * len(self.rows) // len(self.present), _FEWEST_MOVED)
-        entries = self.rng.permutation(len(move.counts))[:drawn]
-        if move.rows is not None and len(entries):
-            _dots(
-                self.before, self._place(move.rows[entries]), s=34, facecolors="none", edgecolors=MOVED, label=" taken"
-            )
-        placed = self.project(move.points[entries]) if move.points is not None and len(entries) else self.clean[:0]
-        placed[:, 1] += self._heights(len(placed))
-        centres = self.clean[:0] if listed is None or not len(listed) else self.project(listed)
-        window = self._window(np.vstack([placed, centres]))
-        self._mark(placed, window, label=" placed", s=60, marker="x", color=MOVED, linewidths=2)
-        self._mark(centres, window, label=" listed centre", s=90, marker="D", facecolors="none", edgecolors="black")
-        for axes in (self.before, self.after):
-            if listed is not None:
-                _dots(axes, self.project(board.centres), s=70, marker="+", color="black", label=" true centre")
-            axes.set_xlabel(self.axis_names[0])
-            axes.margins(0.08)
-        self.before.set_ylabel(self.axis_names[1])
-        if self.jitter:
-            self.before.set_yticks([])
-        if len(self.rows) < len(self.present):
-            self.before.set_xlabel(f"{self.axis_names[0]} ({len(self.rows):,} of {len(self.present):,} rows drawn)")
-
-    def _groups(self, axes: Axes, places: Floats, groups: Ints, names: Sequence[str]) -> None:
-        colours = len(_CLUSTER_COLOURS)
-        for k in np.unique(groups).tolist():
-            _dots(
-                axes,
-                places[groups == k],
-                s=12,
-                alpha=0.6,
-                linewidths=0,
-                color=GREY if k < 0 else _CLUSTER_COLOURS[k % colours],
-                marker=MARKERS[max(k, 0) // colours % len(MARKERS)],
-                rasterized=len(self.rows) > _RASTERISED,
-                label=" " + short("background" if k < 0 else names[k], 22) if k < _MOST_NAMED else None,
-            )
-
-    def _window(self, others: Floats) -> tuple[Floats, Floats]:
-        """The corners of a box a little larger than the clean data and whatever lies near it."""
-        low, high = self.clean.min(axis=0), self.clean.max(axis=0)
-        span = np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
-        near = others[(others == others.clip(low - _NEAR * span, high + _NEAR * span)).all(axis=1)]
-        shown = np.vstack([self.clean, near])
-        return shown.min(axis=0) - 0.2 * span, shown.max(axis=0) + 0.2 * span
-
-    def _mark(self, points: Floats, window: tuple[Floats, Floats], **look: Any) -> None:
-        if not len(points):
-            return
-        near = points.clip(*window)
-        _dots(self.after, near, **look)
-        for spot in np.unique(near[(near != points).any(axis=1)], axis=0)[:1]:
-            self.after.annotate("far off", spot, (0, 8), textcoords="offset points", ha="center", fontsize=8)
+    clean, left = places(board.points[rows]), untouched(board, move)[rows] > 0
+    # Moved points are sampled like the rest, so that they look their true share.
+    entries = drawn_rows(len(move.counts), max(len(move.counts) * len(rows) // len(present), _FEWEST_MOVED))
+    taken = places(None if move.rows is None else board.points[move.rows[entries]])
+    placed = places(None if move.points is None else move.points[entries])
+    sample = f" ({len(rows):,} of {len(present):,} rows drawn)" * (len(rows) < len(present))
+    return Picture(
+        Panel(titles[0], clean, board.labels[rows].tolist(), taken, "taken"),
+        Panel(titles[1], clean[left], board.labels[rows][left].tolist(), placed, "placed"),
+        [board.name(k) for k in range(board.clusters)],
+        [],
+        (names[0] + sample, names[1]),
+        places(None if listed is None else board.centres),
+        places(listed),
+    )
 
 
 def _projection(board: Board, rows: Ints) -> tuple[Callable[[Floats], Floats], list[str], bool]:
@@ -158,5 +92,3 @@ def _projection(board: Board, rows: Ints) -> tuple[Callable[[Floats], Floats], l
     return (lambda points: ((points[:, columns] - mean) / spread).clip(-1e150, 1e150) @ axes), names, False
 
 
-def _dots(axes: Axes, points: Floats, **look: Any) -> None:
-    axes.scatter(points[:, 0], points[:, 1], **look)

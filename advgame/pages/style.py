@@ -1,4 +1,4 @@
-"""One look for every figure."""
+"""The colours and markers of every figure, and names that fit one."""
 
 import io
 import textwrap
@@ -15,44 +15,11 @@ from matplotlib.ticker import FuncFormatter
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from ..support.words import plain, shortened
-from .fonts import lend_fonts
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000", "#D55E00")
 MOVED, GREY = "#D55E00", "#8A8A8A"
 MARKERS = "os^Dv"
-PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.3g}")
-_UNDATED: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # so that a report is the same when drawn again
-_SETTINGS: Any = {
-    "text.parse_math": False,  # users' names stay text
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "pdf.fonttype": 42,  # journals reject Type 3 fonts, which are the default
-    "svg.hashsalt": "advgame",
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "axes.formatter.useoffset": False,
-}
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        yield
-
-
-class _Shown(Figure):
-    """A notebook draws a plain Figure only once pyplot has been used."""
-
-    def _repr_png_(self) -> bytes:
-        return render(self, "png")
-
-
-def canvas(width: float, height: float) -> Figure:
-    return _Shown(figsize=(width, height), layout="constrained")
 
 
 def short(name: object, width: int = 30) -> str:
@@ -69,20 +36,14 @@ def shorts(names: Sequence[str], width: int = 30) -> list[str]:
     return [short(name, width) for name in shortened(names, 3 * (width * 3 // 5 if is_wide else width) - 12)]
 
 
-def apart(axes: Axes, i: int, lines: int) -> Transform:
-    """Draws the i-th of several lines slightly up or down, so that lines which coincide can all be seen."""
-    points = (i - (lines - 1) / 2) * min(2.5, 12 / lines)
-    return axes.transData + ScaledTranslation(0, points / 72, axes.figure.dpi_scale_trans)
 
 
 def colour(i: int) -> str:
     return COLOURS[i % len(COLOURS)]
 
 
-def render(figure: Figure, kind: str) -> bytes:
-    stream = io.BytesIO()
-    with styled():
-        lend_fonts(figure)
-        figure.savefig(stream, format=kind, dpi=160, metadata=_UNDATED.get(kind))
-        figure.set_layout_engine("none")  # laid out once, for every format
-    return stream.getvalue()
+def line_look(i: int, lines: int) -> dict[str, Any]:
+    """For the i-th of several lines. Each is thinner than the last, so that lines which coincide can all be seen."""
+    size = 1 - i / max(lines - 1, 1) if lines > 1 else 0.2
+    look = {"color": colour(i), "marker": MARKERS[i % len(MARKERS)]}
+    return look | {"linewidth": 1.1 + min(lines, 4) / 2 * size, "markersize": 4 + min(lines, 5) * size}

@@ -19,9 +19,11 @@ from ..support.errors import InputError, located, quoted, unknown, whole
 from ..support.words import distinct
 from .schema import Data, RulesTable, Scenario
 from .sources import BoardSource, source_of
+from ..game.goal import Goal
 
 _SPREAD_DEFENDERS = ("em", "weighted-em", "threshold-em", "rrem")
 _MOST_PROBED_LIMITS = 4  # each costs a round for every pairing
+_MOST_DRAWN_LIMITS = 50  # each takes a solution of the exact game
 _KINDS = {"defenders": "defender", "adversaries": "adversary"}
 
 
@@ -42,6 +44,7 @@ class Setting:
     rules: Rules
     keep: tuple[int, ...]
     limits: tuple[int, ...]
+    every_limit: tuple[int, ...]  # for each L from K down to 1, for the figure of survivors
     budgets: tuple[int, ...] | None
     defenders: tuple[Player, ...]
     adversaries: tuple[Player, ...]
@@ -129,6 +132,7 @@ def _setting(
     for (_, defender), (_, adversary) in pairings:
         game = new_game(board, defender, adversary, rules, scenario.seed, keep=keep)
     own_limits = tuple(map(game.limit, game.goals))
+    drawn = range(board.clusters, 0, -1) if board.clusters <= _MOST_DRAWN_LIMITS else ()
     # With one pairing there is nothing to compare, so only the exact game, whose rounds are free, is probed.
     compared = budgets is None and (game.solved or len(defenders) * len(adversaries) > 1)
     probes = {own_limits[0] // 2, *own_limits[:_MOST_PROBED_LIMITS]} - {0} if compared else ()
@@ -141,6 +145,7 @@ def _setting(
         rules=game.rules,
         keep=game.keep,
         limits=own_limits,
+        every_limit=tuple(game.limit(Goal(keep)) for keep in drawn),
         budgets=budgets,
         defenders=tuple(player for player, _ in defenders),
         adversaries=tuple(player for player, _ in adversaries),

@@ -1,10 +1,12 @@
 """Answers in words."""
 
+import math
 import os
 import re
 import shlex
 import unicodedata
 from collections.abc import Sequence
+from numbers import Real
 
 VERBS = {"replace": "replaced", "add": "added", "remove": "removed"}
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066\u2067\ud800-\udfff]")
@@ -21,14 +23,22 @@ def figure(number: float) -> str:
 
 def percent(part: float, total: float) -> str:
     share = 100 * part / total
-    return f"{share:.0f}%" if share >= 10 else f"{share:.2g}%"
+    return f"{share:.0f}%" if share >= 10 else f"{as_number(share, 2)}%"
+
+
+def as_number(value: float, digits: int = 6) -> str:
+    """A number as people write it. One below 10,000 has no separator, since it may be a year."""
+    if not math.isfinite(value) or not (value == 0 or 1e-6 <= abs(value) < 1e15):
+        return f"{value:.3g}"
+    places = max(digits - 1 - math.floor(math.log10(abs(value) or 1)), 0)
+    text = f"{value + 0.0:{',' * (abs(value) >= 10_000)}.{places}f}"
+    return text.rstrip("0").removesuffix(".") if places else text
 
 
 def as_written(value: object) -> str:
-    """A cell of a user's table. A number has no separators, since it may be a year, and no needless exponent."""
-    if isinstance(value, float) and 1e5 <= abs(value) < 1e15:
-        return f"{value:.2f}".removesuffix(".00")
-    return f"{value:.6g}" if isinstance(value, float) else plain(value, 120)
+    """A cell of a user's table."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e15  # type: ignore[operator]
+    return as_number(float(value), 8) if is_number or isinstance(value, float) else plain(value, 120)  # type: ignore[arg-type]
 
 
 def harmless(text: str) -> str:
@@ -80,6 +90,11 @@ def bracket(lower_bound: int | None, budget: int | None) -> str:
     if budget is None:
         return f"at least {lower_bound:,}"
     return f"{budget:,} exact" if budget == lower_bound else f"between {lower_bound:,} and {budget:,}"
+
+
+def sentence(text: str) -> str:
+    """A note or a warning, to stand alone."""
+    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
 
 
 def quote(name: object) -> str:

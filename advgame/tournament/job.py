@@ -18,6 +18,7 @@ def run(
     workers: int = 1,
     scheduler: Any = None,
     time_limit: float | None = None,
+    effort: int | None = None,
     overwrite: bool = False,
     plugins: Iterable[str | Path] = (),
     allow: Iterable[str] = (),
@@ -36,6 +37,8 @@ def run(
         A Dask cluster to play on.
     time_limit : float, optional
         The seconds after which a match is stopped, and counts as failed. Its best break so far is kept.
+    effort : int, optional
+        The most fits in one search, for each `auto` in the scenario.
     overwrite : bool, default False
         Let `out` replace another run's results.
     plugins : iterable of path, optional
@@ -54,10 +57,10 @@ def run(
     """
     options = Options(None if out is None else Path(out), workers, scheduler, time_limit, overwrite)
     with guarding_inputs(), warnings.catch_warnings():  # a library that is first imported here may add a filter
-        return play_tournament(tournament_of(scenario, Registry.of(plugins, allow)), options, publish)[0]
+        return play_tournament(tournament_of(scenario, Registry.of(plugins, allow), effort=effort), options, publish)[0]
 
 
 def publish(result: Result, folder: Path) -> None:
-    from .page.report import write_report  # Matplotlib is slow to load
+    from .folder import write_report  # Matplotlib is slow to load
 
     write_report(result, folder)

@@ -13,7 +13,7 @@ from ..support.seeds import digest
 from ..support.words import slug
 from ..version import VERSION
 from .outcome import Outcome
-from .result import BreakRow, FailureRow, RoundRow, Row
+from .document import BreakRow, FailureRow, RoundRow, Row
 from .solve import Cells
 
 
@@ -97,12 +97,9 @@ class Ledger:
             self.wins.setdefault((match_id.setting, match_id.trial), {})[match_id] = moves
 
     def _add_cells(self, match_id: MatchId, outcome: Outcome) -> None:
-        """The survivors at each budget that this match played. A search's breaks are not carried to other budgets."""
-        played = [*((r.budget, r.survivors) for r in outcome.rounds), *outcome.probes.items()]
-        fewest = dict(sorted(played, reverse=True))
-        if self.settings[match_id.setting].budgets is not None:  # as in the summary, an adversary may spend less
-            budgets = sorted(fewest)
-            fewest = dict(zip(budgets, accumulate((fewest[budget] for budget in budgets), min)))
+        """The fewest survivors at each budget that this match played. An adversary may spend less than its budget."""
+        played = sorted([*((r.budget, r.survivors) for r in outcome.rounds), *outcome.probes.items()])
+        fewest = dict(zip((budget for budget, _ in played), accumulate((survivors for _, survivors in played), min)))
         names = [player.name for player in self.players(match_id)]
         pairing = self.cells.setdefault(match_id.setting, {}).setdefault((names[0], names[1]), {})
         for budget, survivors in fewest.items():

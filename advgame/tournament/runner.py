@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -30,8 +30,10 @@ from .batches import Batches
 from .ledger import TRANSFER, Ledger, MatchId
 from .match import Match
 from .outcome import Outcome, stopped
-from .result import FILES, Result, SettingRow, save
+from .document import FILES, SettingRow, save
+from .result import Result
 from .solve import solutions
+from ..players.specs import normalize_name
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ def tournament_of(
     registry: Registry,
     rules: dict[str, Any] | None = None,
     entrants: Entrants | None = None,
+    effort: int | None = None,
     **top: Any,
 ) -> Tournament:
     """Read and check a scenario. `rules` and `top` replace its keys, as command-line flags do."""
@@ -74,12 +77,22 @@ def tournament_of(
         scenario = msgspec.structs.replace(schema.parse(document), **top)
         scenario.rules = msgspec.structs.replace(scenario.rules, **(rules or {}))
         settings = settings_of(scenario, path.parent if path else Path(), registry, entrants)
+        if effort is not None:
+            settings = [_with_effort(setting, whole("effort", effort, 1, 10**9)) for setting in settings]
         if scenario.transfer and any(
             s.budgets or any(p.name == TRANSFER.name for p in s.adversaries) for s in settings
         ):
             raise InputError("transfer needs a search, and the name 'transfer' for itself; remove it, or budgets")
     name = settings[0].board if path is None else path.stem
     return Tournament(name, scenario.seed, scenario.trials, scenario.transfer, settings, registry, entrants)
+
+
+def _with_effort(setting: Setting, effort: int) -> Setting:
+    adversaries = [
+        replace(player, spec=player.spec | {"effort": effort}) if normalize_name(player.spec["use"]) == "auto" else player
+        for player in setting.adversaries
+    ]
+    return replace(setting, adversaries=tuple(adversaries))
 
 
 @dataclass(frozen=True)
@@ -232,6 +245,7 @@ def _described(setting: Setting, tournament: Tournament) -> SettingRow:
         adversaries=adversaries | {TRANSFER.name: {}} if tournament.transfer else adversaries,
         reference=setting.source.reference,
         notes=list(setting.source.notes),
+        every_limit=list(setting.every_limit),
     )
 
 

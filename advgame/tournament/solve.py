@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from ..support.arrays import Bools, Floats, Ints
-from .result import RoundRow, SettingRow, Solution
+from .document import RoundRow, SettingRow, Solution
 from .summary import grouped
 
 _MOST_BUDGETS = 12  # after a search; the exact game on many items has one for each

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..search.verdict import Verdict
 from ..support import words
-from .result import BreakRow, BreakSummary, Group, Result, RoundRow, RoundSummary, SettingRow
+from .document import BreakRow, BreakSummary, Group, ResultDocument, RoundRow, RoundSummary, SettingRow
 
 T = TypeVar("T")
 
@@ -77,7 +77,7 @@ def _shared(group: list[Any], trials: int) -> dict[str, Any]:
     }
 
 
-def unranked(result: Result) -> set[tuple[int, str]]:
+def unranked(result: ResultDocument) -> set[tuple[int, str]]:
     """The settings and defenders with a match that failed, was cut short or was never played."""
     groups: list[Group] = [*result.break_summary, *result.round_summary]
     finished = {(s.setting, s.defender, s.adversary) for s in groups if not s.cut_short and s.trials == result.trials}
@@ -95,10 +95,10 @@ def worst_breaks(summaries: Iterable[BreakSummary]) -> list[BreakSummary]:
     return [min(group, key=lambda s: (math.inf if s.median is None else s.median, not s.exact)) for group in groups]
 
 
-def place_of(result: Result, setting: int) -> str:
+def place_of(result: ResultDocument, setting: int, with_board: bool = False) -> str:
     """What tells a setting from the others; nothing if it is the only one."""
     own = result.settings[setting]
-    board = [own.board] if result.settings[0].board != result.settings[-1].board else []
+    board = [own.board] if with_board or result.settings[0].board != result.settings[-1].board else []
     return ", ".join([*board, *(f"{key.partition('.')[2]} = {value}" for key, value in own.varied.items())])
 
 
@@ -111,7 +111,7 @@ class Standing(NamedTuple):
     details: list[str]
 
 
-def standings(result: Result, setting: int) -> list[Standing]:
+def standings(result: ResultDocument, setting: int) -> list[Standing]:
     """The strongest defender first, and those with unfinished matches last."""
     own = result.settings[setting]
     found = _searches(result, setting) if own.budgets is None else _last_rounds(result, setting)
@@ -124,7 +124,7 @@ def standings(result: Result, setting: int) -> list[Standing]:
     return ranked
 
 
-def _searches(result: Result, setting: int) -> Iterator[Standing]:
+def _searches(result: ResultDocument, setting: int) -> Iterator[Standing]:
     own = result.settings[setting]
     rows = grouped(
         (r for r in result.breaks if (r.setting, r.keep) == (setting, own.keep[0])), lambda r: (r.defender, r.adversary)
@@ -153,7 +153,7 @@ def _searches(result: Result, setting: int) -> Iterator[Standing]:
         yield Standing(s.defender, math.inf if s.median is None else s.median, sentence, details)
 
 
-def _last_rounds(result: Result, setting: int) -> Iterator[Standing]:
+def _last_rounds(result: ResultDocument, setting: int) -> Iterator[Standing]:
     own = result.settings[setting]
     last = (s for s in result.round_summary if s.setting == setting and s.budget in (own.budgets or [])[-1:])
     for group in grouped(last, lambda s: s.defender).values():
@@ -170,12 +170,12 @@ def _last_rounds(result: Result, setting: int) -> Iterator[Standing]:
         yield Standing(r.defender, r.mean_survivors, sentence, details)
 
 
-def answer(result: Result) -> str:
+def answer(result: ResultDocument) -> str:
     """The headline: who did best over the settings, and the first setting's strongest defender."""
     return " ".join(filter(None, [_over_the_settings(result), _in_the_first_setting(result)]))
 
 
-def _over_the_settings(result: Result) -> str:
+def _over_the_settings(result: ResultDocument) -> str:
     if len(result.settings) == 1:
         return ""
     apart, wins, best = unranked(result), Counter[str](), []
@@ -195,7 +195,7 @@ def _over_the_settings(result: Result) -> str:
     return f"Over {ranked} settings, the best {measure} {span}. Best or tied for best: {leaders}."
 
 
-def _scores(result: Result) -> dict[int, dict[str, float]]:
+def _scores(result: ResultDocument) -> dict[int, dict[str, float]]:
     """By setting, each defender's figure against its worst adversary."""
     scores: dict[int, dict[str, float]] = defaultdict(dict)
     breaks = [s for s in result.break_summary if s.keep == result.settings[s.setting].keep[0]]
@@ -206,7 +206,7 @@ def _scores(result: Result) -> dict[int, dict[str, float]]:
     return scores
 
 
-def _in_the_first_setting(result: Result) -> str:
+def _in_the_first_setting(result: ResultDocument) -> str:
     everyone = standings(result, 0)
     ranked = [s for s in everyone if s.score is not None]
     place = place_of(result, 0)

@@ -4,12 +4,28 @@ import math
 from collections import Counter
 
 from ..pages.text_table import MOST_ROWS, TextTable
-from ..support.words import bracket, figure, plain
-from .result import BreakSummary, Group, Result, RoundSummary
+from ..support.words import as_number, bracket, figure, plain
+from .document import BreakSummary, Group, ResultDocument, RoundSummary
 from .summary import place_of, shown, unranked
 
+_MEANINGS = {
+    "setting": "the board, and the values that the scenario varies.",
+    "defender": "the clustering that was attacked.",
+    "adversary": "who attacked it.",
+    "keep": "a break leaves fewer than this many clusters.",
+    "breaking budget": "the fewest changed points that break it; the median, if there are several trials.",
+    "10th to 90th %": "the range that holds four fifths of the trials.",
+    "limit": "the exact breaking budget of top-K on the same cluster sizes.",
+    "share": "the breaking budget divided by the limit.",
+    "attack": "the part of the adversary that found the break.",
+    "budget": "the points that the adversary could change.",
+    "survivors": "the true clusters that were left, as a mean over the trials.",
+    "L2 error": "the mean distance from the listed centres to the true ones, with its standard error.",
+    "note": "a defender is not ranked in a setting in which one of its matches did not finish.",
+}
 
-def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> TextTable:
+
+def _table(result: ResultDocument, summaries: list, cells: list[dict[str, str]]) -> TextTable:
     apart = unranked(result)
     rows = [
         {"setting": place_of(result, s.setting), "defender": s.defender, "adversary": s.adversary, **own}
@@ -18,7 +34,7 @@ def _table(result: Result, summaries: list, cells: list[dict[str, str]]) -> Text
     ]
     header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     text = [[plain(row[name], 200) for name in header] for row in rows]
-    return TextTable(header, text, len(summaries) - len(rows), tuple(s.exact and not s.cut_short for s in summaries))
+    return TextTable(header, text, _MEANINGS, len(summaries) - len(rows), "results.json")
 
 
 def _interval(s: Group) -> str:
@@ -29,7 +45,7 @@ def _marked(s: Group, text: str) -> str:
     return f"{text} (cut short)" if s.cut_short else f"{text} exact" if s.exact else text
 
 
-def _budget(result: Result, s: BreakSummary) -> str:
+def _budget(result: ResultDocument, s: BreakSummary) -> str:
     if s.median == 0 and not result.settings[s.setting].rules.get("promote"):
         return "0 (fails clean)"
     if s.lower_bound and not s.exact:
@@ -37,7 +53,7 @@ def _budget(result: Result, s: BreakSummary) -> str:
     return shown(s.median, s.exact) if s.median is None and not s.cut_short else _marked(s, shown(s.median, s.exact))
 
 
-def break_table(result: Result, summaries: list[BreakSummary]) -> TextTable:
+def break_table(result: ResultDocument, summaries: list[BreakSummary]) -> TextTable:
     cells = [
         {
             "keep": str(s.keep),
@@ -52,7 +68,7 @@ def break_table(result: Result, summaries: list[BreakSummary]) -> TextTable:
     return _table(result, summaries, cells)
 
 
-def round_table(result: Result, summaries: list[RoundSummary]) -> TextTable:
+def round_table(result: ResultDocument, summaries: list[RoundSummary]) -> TextTable:
     cells = [
         {
             "budget": figure(s.budget),
@@ -60,23 +76,24 @@ def round_table(result: Result, summaries: list[RoundSummary]) -> TextTable:
             "10th to 90th %": _interval(s),
             "L2 error": ""
             if s.mean_error is None
-            else f"{s.mean_error:.3g}" + ("" if s.error_se is None else f" ± {s.error_se:.2g}"),
+            else as_number(s.mean_error, 3) + ("" if s.error_se is None else f" ± {as_number(s.error_se, 2)}"),
         }
         for s in summaries[:MOST_ROWS]
     ]
     return _table(result, summaries, cells)
 
 
-def main_tables(result: Result) -> list[TextTable]:
+def main_tables(result: ResultDocument) -> list[TextTable]:
     played = [s for s in result.round_summary if result.settings[s.setting].budgets]
     return [table for table in (break_table(result, result.break_summary), round_table(result, played)) if table.rows]
 
 
-def cautions(result: Result, most: int = 20) -> list[str]:
+def cautions(result: ResultDocument, most: int = 20) -> list[str]:
     """The failed matches and the warnings, each once."""
     lines: Counter[str] = Counter()
     for failure in result.failures:
-        lines[f"failed match, {failure.defender} against {failure.adversary}: {failure.reason}"] += 1
+        match = [place_of(result, failure.setting), f"{failure.defender} against {failure.adversary}"]
+        lines[f"failed match, {', '.join(filter(None, match))}: {failure.reason}"] += 1
     for row in result.breaks:
         # Most moves that broke one defender leave another standing, which is no news.
         for warning in row.warnings if row.adversary != "transfer" else ():

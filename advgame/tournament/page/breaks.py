@@ -6,72 +6,79 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from ...pages.commands import Replayer
-from ...pages.gallery import Gallery
+from ...pages.page import Block, Chart, Code, Folded, Heading
 from ...pages.moves import before_and_after
 from ...pages.text_table import TextTable
 from ...search.shuffle import transfers_of
 from ...search.witness import DamagedWitness, Witness
 from ...support.errors import InputError
-from ...support.words import count, listing, plain
+from ...support.words import as_number, count, isolated, listing, plain
 from .. import summary
-from ..result import Result, RoundRow
+from ..document import ResultDocument, RoundRow
+from functools import partial
 
 _MOST_PICTURES = 24  # each takes a third of a second
 _MOST_DRAWN_BYTES = 150 * 2**20  # of witnesses, each of which holds its board
 _MOST_COMMANDS = 500
-_MOST_CHANGES = 12  # rows in one break's table; `replay --csv` writes them all
-_MOST_COLUMNS = 12
+_MOST_CHANGES = 6  # rows in one break's table; `replay --csv` writes them all
+_MOST_COLUMNS = 6
 _MOST_TRANSFERS = 1000  # that are named, to count the distinct ones
+_WHOLE = "the witness; --csv FILE after its command writes them all"
+_MEANINGS = {
+    "from": "the item that loses the votes.",
+    "to": "the item that gets them.",
+    "votes": "how many.",
+    "row": "the changed row, numbered as in your file, or else from 0.",
+    "column": "one of its columns.",
+    "old": "the value before the move.",
+    "new": "the value after it.",
+}
 
 
-@dataclass
-class Entry:
-    title: str
-    command: str
-    lines: list[str] = field(default_factory=list)
-    figure: dict[str, str] | None = None
-    table: TextTable | None = None
-
-
-def entries(result: Result, gallery: Gallery, replayer: Replayer) -> tuple[list[Entry], int]:
-    """Starting with each defender's cheapest break; and how many more there are."""
+def break_blocks(result: ResultDocument, replayer: Replayer | None) -> list[Block]:
+    """Starting with each defender's cheapest break. Without a folder's `replayer`, there are no commands."""
     broken = [row for row in result.rounds if row.witness]
     queues = summary.grouped(sorted(broken, key=lambda row: row.budget), lambda row: (row.setting, row.defender))
     turns = [(turn, row) for queue in queues.values() for turn, row in enumerate(queue)]
-    found: list[Entry] = []
-    drawn_bytes = 0
-    for turn, row in sorted(turns, key=lambda pair: (pair[0], pair[1].setting))[:_MOST_COMMANDS]:
-        path = replayer.folder / "witnesses" / PureWindowsPath(row.witness or "").name
-        entry = Entry(_title(result, row), replayer.command(path, result.settings[row.setting].defenders[row.defender]))
+    shown, folded, drawn_bytes = list[Block](), list[Block](), 0
+    for place, (turn, row) in enumerate(sorted(turns, key=lambda pair: (pair[0], pair[1].setting))[:_MOST_COMMANDS]):
+        path, title, command = Path(row.witness or ""), _title(result, row), []
+        if replayer:
+            path = replayer.folder / "witnesses" / PureWindowsPath(path).name
+            command = [Code(replayer.command(path, result.settings[row.setting].defenders[row.defender]))]
         # Every adversary has a witness of the same failure on clean data.
-        if len(found) < _MOST_PICTURES and drawn_bytes < _MOST_DRAWN_BYTES and (row.budget or not turn):
-            try:
-                _illustrate(entry, row, path, gallery)
-                drawn_bytes += path.stat().st_size
-            except InputError:
-                entry.title += " (its witness is missing or damaged)"
-        found.append(entry)
-    return found, len(broken) - len(found)
+        if place >= _MOST_PICTURES or drawn_bytes >= _MOST_DRAWN_BYTES or (turn and not row.budget):
+            folded += [title, *command]
+            continue
+        try:
+            shown += [Heading(title, 3), *_illustrated(row, path), *command]
+            drawn_bytes += path.stat().st_size
+        except InputError:
+            folded.append(f"{title} (its witness is missing or damaged)")
+    if len(broken) > _MOST_COMMANDS:
+        folded.append(f"The other {len(broken) - _MOST_COMMANDS:,} are in rounds.csv.")
+    return [*shown, Folded("More breaks; --plot FILE after a command draws one", folded)] if folded else shown
 
 
-def _illustrate(entry: Entry, row: RoundRow, path: Path, gallery: Gallery) -> None:
+def _illustrated(row: RoundRow, path: Path) -> list[Block]:
     witness = Witness.load(path)
     if isinstance(witness, DamagedWitness):
         raise InputError(witness.fault)
-    listed = np.array(row.centres) if row.centres else None
-    entry.figure = gallery.add_figure(f"break-{path.stem}", before_and_after(witness, listed))
-    entry.table = _votes(witness) if witness.board.histogram else _rows(witness)
+    lines = []
     if row.lost:
         fallen = witness.board.clusters - row.survivors
-        entry.lines.append(f"Lost: {listing([*row.lost, *[''] * (fallen - len(row.lost))], len(row.lost))}.")
+        lines.append(f"Lost: {listing([*row.lost, *[''] * (fallen - len(row.lost))], len(row.lost))}.")
     if row.shuffle:
-        entry.lines.append(str(row.shuffle))
+        lines.append(str(row.shuffle))
     if not row.budget and not witness.board.histogram:
-        entry.lines.append(
+        lines.append(
             "On clean data, no listed centre (◇) of its own is within the tolerance of a lost cluster's (+)."
             if witness.rules.survival == "centre"
             else "On clean data, no group (its mean is ◇) holds a lost cluster (+) together and apart from the rest."
         )
+    draw = partial(before_and_after, witness, np.array(row.centres) if row.centres else None)
+    chart = Chart(f"break-{path.stem}", draw, "The board before and after the move")
+    return [*lines, chart, _votes(witness) if witness.board.histogram else _rows(witness)]
 
 
 def _votes(witness: Witness) -> TextTable:
@@ -81,26 +88,27 @@ def _votes(witness: Witness) -> TextTable:
         for t in transfers[:_MOST_CHANGES]
     ]
     total = len(transfers) if len(transfers) < _MOST_TRANSFERS else len(witness.move.counts)
-    return TextTable(["from", "to", "votes"], rows, total - len(rows))
+    return TextTable(["from", "to", "votes"], rows, _MEANINGS, total - len(rows), _WHOLE)
 
 
 def _rows(witness: Witness) -> TextTable:
-    """Each changed row with its old and new values. Rows are numbered as in the user's file, or else from 0."""
     board, move = witness.board, witness.move
     names = list(board.columns or [f"x{j + 1}" for j in range(board.points.shape[1])])[:_MOST_COLUMNS]
-    shown, rows = np.argsort(-move.counts, kind="stable")[:_MOST_CHANGES], []
+    shown, lines = np.argsort(-move.counts, kind="stable")[:_MOST_CHANGES], []
     for i in shown.tolist():
         row = None if move.rows is None else int(move.rows[i])
-        states = [] if row is None else [board.points[row]]
-        states += [] if move.points is None else [move.points[i]]
-        cells = [" → ".join(f"{state[j]:.4g}" for state in states) for j in range(len(names))]
-        number = "(added)" if row is None else str(row if board.row_numbers is None else board.row_numbers[row])
-        cluster = "" if row is None or board.labels[row] < 0 else plain(board.name(int(board.labels[row])), 200)
-        rows.append([number, cluster, f"{move.counts[i]:,}", *cells])
-    return TextTable(["row", "cluster", "points", *names], rows, len(move.counts) - len(rows))
+        label = "added" if row is None else str(row if board.row_numbers is None else board.row_numbers[row])
+        if row is not None and board.labels[row] >= 0:
+            label += f", of cluster {isolated(board.name(int(board.labels[row])), 200)}"
+        label += f" ({count(move.counts[i], 'point')})" * int(move.counts[i] > 1)
+        for j, name in enumerate(names):
+            old = "" if row is None else as_number(board.points[row, j])
+            new = "" if move.points is None else as_number(move.points[i, j])
+            lines.append([label * (j == 0), plain(name, 200), old, new])
+    return TextTable(["row", "column", "old", "new"], lines, _MEANINGS, len(move.counts) - len(shown), _WHOLE)
 
 
-def _title(result: Result, row: RoundRow) -> str:
+def _title(result: ResultDocument, row: RoundRow) -> str:
     place, clusters = summary.place_of(result, row.setting), result.settings[row.setting].clusters
     left = f"{row.survivors} of {count(clusters, 'cluster')}"
     if row.budget:

@@ -10,19 +10,21 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ...pages.style import COLOURS, GREY, MARKERS, PLAIN_NUMBERS, apart, canvas, colour, short, shorts, styled
+from ...pages.sheet import PLAIN_NUMBERS, Sheet
+from ...pages.style import COLOURS, GREY, MARKERS, colour, line_look, short, shorts
 from ...support.arrays import Floats
 from ...support.words import bracket
-from ..result import BreakSummary, Result, RoundRow, RoundSummary, Solution
+from ..document import BreakSummary, ResultDocument, RoundRow, RoundSummary, SettingRow, Solution
 from ..solve import curve
 from ..summary import grouped, shown
+from itertools import takewhile
 
 Summary = BreakSummary | RoundSummary
 _STUB = 0.02  # of the axis: a line past its last known budget, long enough to be seen
 BAND = "10th to 90th percentile of the trials"
 
 
-def headline(result: Result, rank: int = 0) -> list[Summary]:
+def headline(result: ResultDocument, rank: int = 0) -> list[Summary]:
     """One figure for each pairing: the breaking budget at the largest `keep`, or survivors at the largest budget.
 
     With `rank`, it is the budget at a smaller `keep`, so many places down the setting's list.
@@ -62,102 +64,117 @@ def _cell_text(summary: Summary) -> str:
     return shown(summary.mean_survivors if isinstance(summary, RoundSummary) else summary.median, summary.exact)
 
 
-def legend(figure: Figure, exact: Iterable[bool], handles: list[Any], line: bool) -> None:
+def legend(sheet: Sheet, exact: Iterable[bool], handles: list[Any], line: bool) -> None:
     """The legend, with what tells an exact figure from an upper bound."""
     for proved in sorted(set(exact), reverse=True):
         look: Any = {"color": "black", "markerfacecolor": "black" if proved else "white"}
-        look |= {"linestyle": "-" if proved else "--"} if line else {"linestyle": "", "marker": "o" if proved else "<"}
+        look |= {"linestyle": "-" if proved else "--"} if line else {"linestyle": "", "marker": "o"}
         handles.append(Line2D([], [], label="exact" if proved else "upper bound", **look))
-    figure.legend(handles, [h.get_label() for h in handles], loc="outside lower center", ncols=min(len(handles), 4))
+    sheet.legend(handles)
 
 
-def panels(names: list[str], extra_height: float = 0.0) -> tuple[Figure, list[Axes]]:
+def panels(sheet: Sheet, names: list[str]) -> list[Axes]:
+    """One for each name."""
     columns = min(len(names), 2 if len(names) == 4 else 3 if len(names) < 10 else 4)
-    rows = -(-len(names) // columns)
-    figure = canvas(9 if columns > 1 else 7, (3.2 if rows == 1 else 2.1 * rows) + 0.8 + extra_height)
-    grid = list(figure.subplots(rows, columns, squeeze=False, sharey=True).flat)
-    for axes in grid[len(names) :]:
-        axes.remove()
-    for axes, name in zip(grid, shorts(names, 96 // columns)):
-        axes.set_title(name, fontsize=9)
-    return figure, grid[: len(names)]
+    grid = sheet.panels(len(names), columns, 3.4 if len(names) == columns and not sheet.narrow else 2.3, sharey=True)
+    for axes, name in zip(grid, shorts(names, 40 if sheet.narrow else 96 // columns)):
+        axes.set_title(name)
+    return grid
 
 
-def _row_height(names: list[str], width: int) -> float:
+def _row_height(names: list[str]) -> float:
     """In inches, for the name with the most lines."""
-    return 0.2 + 0.16 * max(short(name, width).count("\n") + 1 for name in names)
+    return 0.2 + 0.16 * max(name.count("\n") + 1 for name in names)
 
 
-@styled()
-def leaderboard(summaries: list[Summary]) -> Figure:
+def leaderboard(summaries: list[Summary], sheet: Sheet) -> None:
     rows = ranked(summaries)[::-1]
-    figure = canvas(9, 1.4 + _row_height([s.defender for s in rows], 40) * len(rows))
-    axes, handles = figure.subplots(), []
+    names = sheet.names([s.defender for s in rows], 40)
+    axes, handles = sheet.axes(0.9 + _row_height(names) * len(rows)), []
     limit = rows[0].limit if isinstance(rows[0], BreakSummary) else None
-    edge = 1.15 * max([limit or 1, *(v for s in rows for v in (value_of(s), s.high) if v is not None and v < math.inf)])
+    edge = (1.4 if sheet.narrow else 1.15) * max([limit or 1, *(v for s in rows for v in (value_of(s), s.high) if v is not None and v < math.inf)])
     for y, s in enumerate(rows):
         value = value_of(s)
         if value < math.inf:
             band = [s.low or 0, edge if s.high is None else s.high]
             axes.plot(band, [y, y], color=COLOURS[0], alpha=0.3, linewidth=6, solid_capstyle="butt")
-            marker, face = ("o", COLOURS[0]) if s.exact else ("<", "white")
-            axes.plot(value, y, marker, color=COLOURS[0], markerfacecolor=face, markersize=8, clip_on=False)
+            face = COLOURS[0] if s.exact else "white"
+            axes.plot(value, y, "o", color=COLOURS[0], markerfacecolor=face, markersize=8, clip_on=False)
         spot = (value if value < math.inf else 0, y)
         axes.annotate(_cell_text(s), spot, (8, 0), textcoords="offset points", va="center")
     if limit is not None:
         handles.append(axes.axvline(limit, color=GREY, linewidth=3, alpha=0.5, zorder=0, label=f"limit: {limit:,}"))
     if rows[0].trials > 1:
         handles.append(Line2D([], [], color=COLOURS[0], alpha=0.3, linewidth=6, label=BAND))
-    axes.set_yticks(range(len(rows)), shorts([s.defender for s in rows], 40))
+    axes.set_yticks(range(len(rows)), names)
     axes.set(xlim=(0, edge), ylim=(-0.7, len(rows) - 0.3), xlabel=measure_of(rows[0]))
-    axes.xaxis.set(major_locator=MaxNLocator(integer=True), major_formatter=PLAIN_NUMBERS)
-    legend(figure, (s.exact for s in rows), handles, line=False)
-    return figure
+    axes.locator_params("x", integer=True)
+    legend(sheet, (s.exact for s in rows), handles, line=False)
 
 
-@styled()
-def survivors(result: Result, index: int, rounds: list[RoundRow]) -> Figure:
-    setting = result.settings[index]
-    by_defender = grouped(rounds, lambda row: row.defender)
-    figure, grid = panels(list(by_defender), 0.3 * (len(setting.adversaries) // 4))
+def across_boards(by_board: dict[str, list[Summary]], sheet: Sheet) -> None:
+    """Each defender against its worst adversary. A budget is shown as a share of its board's limit."""
+    best = [worst(summaries) for summaries in by_board.values()]
+    defenders = list(dict.fromkeys(s.defender for own in best for s in own))
+    boards = sheet.names(list(by_board), 30)
+    axes = sheet.axes(0.9 + max(_row_height(boards), 0.09 * len(defenders)) * len(boards))
+    looks: list[Any] = [{"color": colour(i), "marker": MARKERS[i % len(MARKERS)]} for i in range(len(defenders))]
+    for y, own in enumerate(best):
+        axes.axhspan(y - 0.5, y + 0.5, color=GREY, alpha=0.1 * (y % 2), linewidth=0)
+        for s in own:
+            i, value = defenders.index(s.defender), s.share if isinstance(s, BreakSummary) else s.mean_survivors
+            if value is not None:
+                face, offset = None if s.exact else "white", 0.8 * ((i + 0.5) / len(defenders) - 0.5)
+                axes.plot(value, y + offset, markerfacecolor=face, clip_on=False, **looks[i])
+    names = sheet.names(defenders, 24)
+    handles = [Line2D([], [], linestyle="", label=name, **look) for name, look in zip(names, looks)]
+    are_breaks = isinstance(best[0][0], BreakSummary)
+    if are_breaks:
+        handles.append(axes.axvline(1, color=GREY, linewidth=3, alpha=0.5, zorder=0, label="limit"))
+    axes.set_yticks(range(len(boards)), boards)
+    axes.set(xlim=(0, None), ylim=(len(boards) - 0.5, -0.5))
+    axes.set_xlabel("breaking budget ÷ limit" if are_breaks else "mean clusters surviving")
+    legend(sheet, (s.exact for own in best for s in own), handles, line=False)
+
+
+def survivors(result: ResultDocument, index: int, rounds: list[RoundRow], sheet: Sheet) -> None:
+    setting, by_defender = result.settings[index], grouped(rounds, lambda row: row.defender)
+    grid = panels(sheet, list(by_defender))
     edge = max(*(row.budget for row in rounds), setting.limits[0 if setting.budgets else -1], 1) * 1.08
     solved = [solution for solution in result.solutions if solution.setting == index]
     floor = min(setting.keep[-1] - 1, *(row.survivors for row in rounds), *(np.min(s.survivors) for s in solved))
     # A search for some values of L says nothing exact about the others.
     is_whole = setting.budgets is not None or len(setting.keep) == setting.clusters
-    handles: dict[str, Any] = {}
+    handles: list[Any] = []
     exact = []
     for axes, rows in zip(grid, by_defender.values()):
-        steps = [setting.keep[0], *(keep - 1 for keep in setting.keep)]
-        corners = [0, *setting.limits, max(edge if setting.keep[-1] == 1 else 0, setting.limits[-1])]
-        grey: Any = {"color": GREY, "alpha": 0.35, "linewidth": 6, "label": "limit (top-K, no spread)"}
-        (handles["\0"],) = axes.step(corners, [*steps, steps[-1]], where="post", **grey)
+        handles += _draw_limit(axes, setting, edge)
         for adversary, played in grouped(rows, lambda row: row.adversary).items():
-            i = list(setting.adversaries).index(adversary)
+            look = line_look(list(setting.adversaries).index(adversary), len(setting.adversaries))
             budgets, means = _damage(played, solved, setting.clusters)
             exact.append(is_whole and all(row.exact for row in played))
-            look: Any = {"color": colour(i), "marker": MARKERS[i % 5], "markersize": 5}
             line: Any = {"linestyle": "-"} if exact[-1] else {"linestyle": "--", "markerfacecolor": "white"}
             end = edge if is_whole else budgets[-1] + _STUB * edge
             marked = slice(0, -1, len(budgets) // 20 + 1)
-            axes.step(
-                [*budgets, end],
-                [*means, means[-1]],
-                where="post",
-                markevery=marked,
-                transform=apart(axes, i, len(setting.adversaries)),
-                **line,
-                **look,
-            )
-            handles[adversary] = Line2D([], [], linestyle="", label=short(adversary, 24), **look)
-        axes.set(xlim=(-0.02 * edge, edge), ylim=(floor - 0.2, setting.clusters + 0.2))
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=PLAIN_NUMBERS)
-        if axes in grid[-4:]:
-            axes.set_xlabel("budget (points)")
-    figure.supylabel("mean clusters surviving" if result.trials > 1 else "clusters surviving", fontsize=9)
-    legend(figure, exact, list(handles.values()), line=True)
-    return figure
+            axes.step([*budgets, end], [*means, means[-1]], where="post", markevery=marked, **line, **look)
+            handles.append(Line2D([], [], linestyle="", label=short(adversary, 24), **look))
+        axes.set(xlim=(-0.02 * edge, edge), ylim=(floor - 0.2, setting.clusters + 0.2), xlabel="budget (points)")
+        axes.locator_params(integer=True, nbins=5)
+        if axes.get_subplotspec() is None or axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            axes.set_ylabel("mean clusters surviving" if result.trials > 1 else "clusters surviving")
+    legend(sheet, exact, handles, line=True)
+
+
+def _draw_limit(axes: Axes, setting: SettingRow, edge: float) -> list[Line2D]:
+    """Top-K's survivors, as far as the limit is known for each L from K down."""
+    known, every_keep = dict(zip(setting.keep, setting.limits)), range(setting.clusters, 0, -1)
+    limits = setting.every_limit or [known[keep] for keep in takewhile(known.__contains__, every_keep)]
+    if not limits:
+        return []
+    steps = [setting.clusters - lost for lost in range(len(limits) + 1)]
+    end = limits[-1] if steps[-1] else max(edge, limits[-1])
+    look: Any = {"color": GREY, "alpha": 0.35, "linewidth": 7, "label": "limit (top-K, no spread)"}
+    return axes.step([0, *limits, end], [*steps, steps[-1]], where="post", **look)
 
 
 def _damage(played: list[RoundRow], solved: list[Solution], clusters: int) -> tuple[list[int], Floats]:
@@ -173,11 +190,12 @@ def _damage(played: list[RoundRow], solved: list[Solution], clusters: int) -> tu
     return budgets, np.minimum.accumulate(means)
 
 
-def shade(axes: Axes, cells: dict[tuple[int, int], Summary], shape: tuple[int, int], top: float) -> Any:
+def shade(axes: Axes, cells: dict[tuple[int, int], Summary], shape: tuple[int, int], top: float, room: int) -> Any:
+    """Each cell has its figure too, if there is `room` for so many columns of them."""
     values = np.full(shape, np.nan)
     for at, summary in cells.items():
         values[at] = min(value_of(summary), top)
-        if shape[0] * shape[1] <= 400 and shape[1] <= 12:
+        if shape[0] * shape[1] <= 400 and shape[1] <= room:
             ink = "black" if values[at] > 0.55 * top else "white"
             weight = "bold" if summary.exact else "normal"
             axes.text(at[1], at[0], _cell_text(summary), ha="center", va="center", color=ink, size=8, weight=weight)
@@ -190,16 +208,13 @@ def scale_top(summaries: list[Summary]) -> float:
     return max([1.0, *limits, *(v for s in summaries if (v := value_of(s)) < math.inf)])
 
 
-@styled()
-def heat_map(summaries: list[Summary]) -> Figure:
+def heat_map(summaries: list[Summary], sheet: Sheet) -> None:
     defenders = [s.defender for s in ranked(summaries)]
     adversaries = list(dict.fromkeys(s.adversary for s in summaries))
-    figure = canvas(min(5.5 + 1.1 * len(adversaries), 14), 2.2 + _row_height(defenders, 30) * len(defenders))
-    axes = figure.subplots()
+    names = sheet.names(defenders, 30)
+    axes = sheet.axes(1.8 + _row_height(names) * len(names))
     cells = {(defenders.index(s.defender), adversaries.index(s.adversary)): s for s in summaries}
-    image = shade(axes, cells, (len(defenders), len(adversaries)), scale_top(summaries))
-    axes.set_yticks(range(len(defenders)), shorts(defenders))
-    axes.set_xticks(range(len(adversaries)), shorts(adversaries, 20), rotation=30, ha="right")
-    axes.set_title(measure_of(summaries[0]), fontsize=9)
-    figure.colorbar(image, format=PLAIN_NUMBERS)
-    return figure
+    image = shade(axes, cells, (len(defenders), len(adversaries)), scale_top(summaries), 4 if sheet.narrow else 10)
+    axes.set_yticks(range(len(defenders)), names)
+    axes.set_xticks(range(len(adversaries)), sheet.names(adversaries, 20), rotation=30, ha="right")
+    sheet.figure.colorbar(image, ax=axes, format=PLAIN_NUMBERS, label=sheet.wrapped(measure_of(summaries[0]), 0.25))

@@ -4,13 +4,13 @@ import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...pages.style import COLOURS, GREY, canvas, short, styled
-from ..result import Solution
+from ...pages.sheet import Sheet
+from ...pages.style import COLOURS, GREY, short
+from ..document import Solution
 from ..summary import grouped
 
 
-@styled()
-def dominance(solution: Solution) -> Figure:
+def dominance(solution: Solution, sheet: Sheet) -> None:
     """Each side's players in layers. Players with the same payoffs share a box."""
     payoffs = np.round(solution.survivors, 9)
     sides = [
@@ -26,16 +26,14 @@ def dominance(solution: Solution) -> Figure:
             graph.add_nodes_from(box.values())
             graph.add_edges_from((box[a], box[b]) for a, b in edges)
             layers = [sorted(layer) for layer in nx.topological_generations(graph)]
-            # Five boxes fit across a page.
-            layers = [layer[i : i + 5] for layer in layers for i in range(0, len(layer), 5)]
+            across = 2 if sheet.narrow else 5  # boxes
+            layers = [layer[i : i + across] for layer in layers for i in range(0, len(layer), across)]
             labels = {node: "\n".join(short(name, 24) for name in node) for node in graph}
             heights = [0.45 + 0.15 * max(labels[node].count("\n") + 1 for node in layer) for layer in layers]
             drawn.append((title, graph, layers, labels, heights))
     totals = [sum(side[-1]) + 0.3 for side in drawn]
-    figure = canvas(9, sum(totals) + 0.2)
-    for axes, (title, graph, layers, labels, heights) in zip(
-        figure.subplots(len(drawn), squeeze=False, height_ratios=totals)[:, 0], drawn
-    ):
+    grid = sheet.panels(len(drawn), 1, (sum(totals) + 0.2) / len(drawn), height_ratios=totals)
+    for axes, (title, graph, layers, labels, heights) in zip(grid, drawn):
         middles = np.cumsum(heights) - np.array(heights) / 2
         frame = {"boxstyle": "round,pad=0.35", "facecolor": "#EAF3FA", "edgecolor": COLOURS[0]}
         boxes = {
@@ -50,4 +48,3 @@ def dominance(solution: Solution) -> Figure:
             ).set_in_layout(False)
         axes.set(xlim=(0, 1), ylim=(-sum(heights), 0), title=f"{title} at a budget of {solution.budget:,}")
         axes.set_axis_off()
-    return figure

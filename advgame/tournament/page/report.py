@@ -1,153 +1,98 @@
-"""Writing the report: one page that works offline, its figures, and its summary as LaTeX."""
+"""A tournament's page."""
 
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...pages.commands import Replayer
-from ...pages.gallery import Gallery
-from ...pages.latex import latex
-from ...pages.templates import fill_template
+from ...pages.page import Block, Folded, Heading, Page, Warnings
 from ...pages.text_table import MOST_ROWS, TextTable
-from ...support.errors import InputError, explained
-from ...support.files import write_bytes
-from ...support.words import listing
+from ...support.words import count, isolated, joined, listing
 from .. import summary
 from .. import tables as result_tables
-from ..result import BreakSummary, Result, RoundSummary, Solution
+from ..document import BreakSummary, ResultDocument, RoundSummary
 from ..solve import TIE, undominated
 from . import charts
-from .breaks import entries
-from .dominance import dominance
-from .sweeps import against_keep, sweep
+from .breaks import break_blocks
+from .selection import Selection, has_rivals
 
-_MOST_BOARDS = 8  # boards and list sizes that get charts
-_MOST_KEEPS = 5  # values of L that get charts of their own; one more chart shows them all
 _MOST_NOTES = 50
+_MARKS = (
+    "A figure marked exact is proved. One marked ≤, hollow or dashed is an upper bound: a witness shows that attack "
+    "working, and a better one may exist."
+)
+_MEANINGS = {
+    "setting": "the board, and the values that the scenario varies.",
+    "budget": "the points that the adversary may change. Every pairing was played at it.",
+    "value": "the mean number of survivors when both sides play their best.",
+    "defender's best play": "the defender, or the mix of them, that keeps that many.",
+    "adversary's best play": "the adversary, or the mix of them, that allows no more.",
+    "best worst case": "the most survivors that one defender keeps against every adversary.",
+}
+_SECTIONS = {
+    "keeps": ("Asking for fewer clusters", "The budget that leaves each defender fewer than L clusters."),
+    "survivors": ("Survivors against budget", "The worst damage found at or below each budget."),
+    "heat": ("Defenders against adversaries", ""),
+    "sweep": (
+        "The sweep",
+        "Each defender against its worst adversary, over every setting. A gap is a setting with no break found, or "
+        "with an unfinished match.",
+    ),
+    "dominance": (
+        "Who dominates whom",
+        "An arrow leads from a player to one that it never does worse than, and sometimes beats. Players that tie "
+        "share a box.",
+    ),
+}
 
 
-def write_report(result: Result, folder: Path, fresh: bool = True) -> Path:
-    """It is `fresh` unless it is drawn again from stored results."""
-    gallery, unranked = Gallery(folder), summary.unranked(result)
-    figures = [s for s in charts.headline(result) if (s.setting, s.defender) not in unranked]
-    sections, more_boards = _charts(result, gallery)
-    best = charts.ranked(figures)
-    leaders = [
-        result_tables.break_table(result, [s for s in best if isinstance(s, BreakSummary)]),
-        result_tables.round_table(result, [s for s in best if isinstance(s, RoundSummary)]),
-    ]
-    breaks, more_breaks = entries(result, gallery, Replayer.with_copies(folder, result.plugins, fresh))
-    page = fill_template(
-        "advgame.tournament.page",
-        "report.html",
-        result=result,
-        sections=sections,
-        leaders=[table for table in leaders if table.rows],
-        unranked=sorted({defender for _, defender in unranked}),
-        tables=result_tables.main_tables(result),
-        warnings=[*result_tables.cautions(result, 100), *gallery.advice()],
-        notes=list(dict.fromkeys(f"{s.board}: {note}" for s in result.settings for note in s.notes))[:_MOST_NOTES],
-        game=_game_table(result),
-        more_boards=more_boards,
-        breaks=breaks,
-        more_breaks=more_breaks,
-    )
-    write_bytes(folder / "summary.tex", latex(result_tables.main_tables(result)).encode(errors="replace"))
-    write_bytes(folder / "report.html", page.encode(errors="replace"))
-    gallery.clear_stale()
-    return folder / "report.html"
+def report_page(result: ResultDocument, replayer: Replayer | None) -> Page:
+    chosen = Selection(result)
+    blocks: list[Block] = [_MARKS, Warnings(result_tables.cautions(result, 100)), *_leaderboard(result, chosen)]
+    for section, (heading, about) in _SECTIONS.items():
+        if chosen.sections[section]:
+            blocks += [Heading(heading), about, *chosen.sections[section]]
+    if (game := _game_table(result)).rows:
+        blocks.append(Folded("The game's solution at each budget", [game]))
+    if breaks := break_blocks(result, replayer):
+        blocks += [Heading("The breaks"), "Run each command in this report's folder.", *breaks]
+    elif not (result.failures or result.cut_short):
+        blocks.append("No move that was tried met the goal.")
+    return Page(f"advgame report: {result.scenario}", result.answer, [*blocks, *_to_reproduce(result)])
 
 
-class _Charts:
-    """The charts that have something to show, by section. Each caption says which setting and which L it is for."""
-
-    def __init__(self, result: Result, gallery: Gallery) -> None:
-        self.result, self.gallery, self.unranked = result, gallery, summary.unranked(result)
-        self.sections: dict[str, list[dict[str, str]]] = {
-            name: [] for name in ("leaderboard", "keeps", "survivors", "heat", "sweep", "dominance")
-        }
-        ranks = range(min(max(len(setting.keep) for setting in result.settings), _MOST_KEEPS))
-        self.by_rank = [
-            summary.grouped(self._ranked(charts.headline(result, rank)), lambda s: s.setting) for rank in ranks
-        ]
-
-    def _ranked(self, summaries: Iterable[Any]) -> list[Any]:
-        return [s for s in summaries if (s.setting, s.defender) not in self.unranked]
-
-    def _add(self, section: str, name: str, figure: Any, *caption: str) -> None:
-        self.sections[section].append(self.gallery.add_figure(name, figure, ", ".join(filter(None, caption))))
-
-    def _keep(self, own: list[charts.Summary], rank: int) -> tuple[str, str]:
-        """The ending of a file's name, and a caption."""
-        if not isinstance(own[0], BreakSummary) or len(self.by_rank) == 1:
-            return "", ""
-        return f"-keep-{own[0].keep}" * bool(rank), f"to leave fewer than L = {own[0].keep} clusters"
-
-    def of_setting(self, index: int, tag: str) -> None:
-        result, place = self.result, summary.place_of(self.result, index)
-        # With one pairing, the chart of the budget against L says all that a chart for each L would.
-        ranks = self.by_rank if len(self.by_rank[0][index]) > 1 else self.by_rank[:1]
-        for rank, own in ((rank, figures[index]) for rank, figures in enumerate(ranks) if figures[index]):
-            ending, keep = self._keep(own, rank)
-            self._add("leaderboard", f"leaderboard{tag}{ending}", charts.leaderboard(own), place, keep)
-            if len(own) > 1 and (not rank or len(result.settings[index].adversaries) > 1):
-                self._add("heat", f"heat-map{tag}{ending}", charts.heat_map(own), place, keep)
-        breaks = self._ranked(s for s in result.break_summary if s.setting == index)
-        if len({s.keep for s in breaks}) > 1:
-            self._add("keeps", f"budget-by-keep{tag}", against_keep(breaks), place)
-        if not any(map(result.settings[index].rules.get, ("target", "promote"))):  # those count no survivors
-            played = self._ranked(row for row in result.rounds if row.setting == index)
-            self._add("survivors", f"survivors{tag}", charts.survivors(result, index, played), place)
-        if games := [s for s in result.solutions if s.setting == index and _has_rivals(s)]:
-            telling = max(games, key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance))
-            self._add("dominance", f"dominance{tag}", dominance(telling), place)
-
-    def of_sweep(self, indices: list[int], tag: str) -> None:
-        varied = [self.result.settings[index].varied for index in indices]
-        keys = [key for key in varied[0] if any(other[key] != varied[0][key] for other in varied)]
-        board = self.result.settings[indices[0]].board if tag else ""
-        worst = f"each cell is the worst over {', '.join(keys[2:])}" if len(keys) > 2 else ""
-        for rank, figures in enumerate(self.by_rank if keys else ()):
-            if own := [s for index in indices for s in figures[index]]:
-                ending, keep = self._keep(own, rank)
-                self._add("sweep", f"sweep{tag}{ending}", sweep(self.result, own, keys), board, keep, worst)
+def _leaderboard(result: ResultDocument, chosen: Selection) -> Iterator[Block]:
+    tables, unranked = result_tables.main_tables(result), summary.unranked(result)
+    if not tables:
+        return
+    best = charts.ranked([s for s in charts.headline(result) if (s.setting, s.defender) not in unranked])
+    yield Heading("Leaderboard")
+    yield "Each defender against the adversary that hurts it most." if best else ""
+    yield result_tables.break_table(result, [s for s in best if isinstance(s, BreakSummary)])
+    yield result_tables.round_table(result, [s for s in best if isinstance(s, RoundSummary)])
+    if unranked:
+        places = [(summary.place_of(result, index), isolated(defender)) for index, defender in sorted(unranked)]
+        names = [f"{defender} (on {place})" if place else defender for place, defender in places]
+        yield f"Not ranked, since a match did not finish: {joined(names[:_MOST_NOTES], len(names) - _MOST_NOTES)}."
+    yield from chosen.sections["leaderboard"]
+    if chosen.left_out > 0:
+        yield f"{chosen.left_out:,} more boards or list sizes have no charts of their own."
+    yield Folded("Every pairing; summary.tex has it as LaTeX", tables)
 
 
-def _charts(result: Result, gallery: Gallery) -> tuple[dict[str, list[dict[str, str]]], int]:
-    """The sections, and how many boards and list sizes got no charts. Each gets those of its first ranked setting."""
-    drawn, settings = _Charts(result, gallery), result.settings
-    ranked = [index for index in range(len(settings)) if drawn.by_rank[0][index]]
-    firsts = [
-        own[0]
-        for own in summary.grouped(ranked, lambda i: (settings[i].board, settings[i].rules["list_size"])).values()
-    ]
-    for number, index in enumerate(firsts[:_MOST_BOARDS], 1):
-        drawn.of_setting(index, f"-{number}" if len(firsts) > 1 else "")
-    boards = list(summary.grouped(range(len(settings)), lambda index: settings[index].board).values())
-    for number, indices in enumerate(boards[:_MOST_BOARDS], 1):
-        drawn.of_sweep(indices, f"-{number}" if len(boards) > 1 else "")
-    return drawn.sections, len(firsts) - _MOST_BOARDS
+def _to_reproduce(result: ResultDocument) -> Iterator[Block]:
+    first, versions = result.settings[0], ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    rules = ", ".join(f"{name} = {value}" for name, value in first.rules.items() if value is not None)
+    opening = "The first setting has" if len(result.settings) > 1 else "There are"
+    yield Heading("To reproduce this")
+    yield f"Seed {result.seed}, {count(result.trials, 'trial')}. {versions}."
+    yield f"{opening} {count(first.points, 'point')} in {count(first.clusters, 'cluster')}; {rules}."
+    yield "results.json holds every rule and parameter."
+    yield from list(dict.fromkeys(f"{s.board}: {note}" for s in result.settings for note in s.notes))[:_MOST_NOTES]
 
 
-def _has_rivals(solution: Solution) -> bool:
-    return len(solution.defenders) + len(solution.adversaries) > 2
-
-
-def redraw(folder: Path) -> Path:
-    """The report, again, from the results stored in this folder."""
-    result = Result.load(folder)
-    try:
-        return write_report(result, folder.parent if folder.is_file() else folder, fresh=False)
-    except InputError:
-        raise
-    except (LookupError, ValueError, ZeroDivisionError) as error:
-        raise InputError(f"{folder}: its results do not fit together ({explained(error)}); run it again") from None
-
-
-def _game_table(result: Result) -> TextTable:
-    games = [s for s in result.solutions if _has_rivals(s)]
+def _game_table(result: ResultDocument) -> TextTable:
+    games = [s for s in result.solutions if has_rivals(s)]
     rows = []
     for s in games[:MOST_ROWS]:
         payoffs = np.array(s.survivors)
@@ -155,7 +100,7 @@ def _game_table(result: Result) -> TextTable:
         place = [summary.place_of(result, s.setting)] if len(result.settings) > 1 else []
         rows.append([*place, f"{s.budget:,}", f"{s.value:.3g}", *mixes, f"{max(s.worst_case.values()):.3g}"])
     header = ["budget", "value", "defender's best play", "adversary's best play", "best worst case"]
-    return TextTable(["setting", *header] if len(result.settings) > 1 else header, rows, len(games) - len(rows))
+    return TextTable(["setting", *header] if len(result.settings) > 1 else header, rows, _MEANINGS, len(games) - len(rows), "results.json")
 
 
 def _best_play(payoffs: np.ndarray, mix: dict[str, float], value: float) -> str:

@@ -8,12 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from ...pages.style import GREY, MARKERS, PLAIN_NUMBERS, apart, canvas, colour, short, styled
-from ..result import BreakSummary, Result, SettingRow
+from ...pages.sheet import PLAIN_NUMBERS, Sheet
+from ...pages.style import GREY, colour, line_look, short
+from ...support.words import as_written
+from ..document import BreakSummary, ResultDocument, SettingRow
 from ..summary import grouped, worst_breaks
 from .charts import BAND, Summary, legend, measure_of, panels, scale_top, shade, value_of
 
-_MOST_TICKS = 10  # that can be read along one axis
+_MOST_TICKS = 6  # that can be read along one axis
 _AXES = {
     "rules.list_size": "places on the list, R",
     "rules.keep": "clusters to keep, L",
@@ -22,8 +24,7 @@ _AXES = {
 _WIDE_RANGE = 100  # a ratio of the ends past which only a log axis shows the small values
 
 
-@styled()
-def sweep(result: Result, summaries: list[Summary], keys: list[str]) -> Figure:
+def sweep(result: ResultDocument, summaries: list[Summary], keys: list[str], sheet: Sheet) -> None:
     """Keys past the second are at their worst."""
     ticks = [_values([_swept(setting, key) for setting in result.settings]) for key in keys[:2]]
 
@@ -35,18 +36,20 @@ def sweep(result: Result, summaries: list[Summary], keys: list[str]) -> Figure:
         for defender, own in grouped(summaries, lambda s: s.defender).items()
     }
     names = [_AXES.get(key, key.partition(".")[2].replace("_", " ").replace(".", ": ")) for key in keys]
-    return _curves(cells, ticks[0], names[0]) if len(ticks) == 1 else _phases(cells, ticks, names, scale_top(summaries))
+    if len(ticks) == 1:
+        _curves(cells, ticks[0], names[0], sheet)
+    else:
+        _phases(cells, ticks, names, scale_top(summaries), sheet)
 
 
-@styled()
-def against_keep(summaries: list[BreakSummary]) -> Figure:
+def against_keep(summaries: list[BreakSummary], sheet: Sheet) -> None:
     """One setting's breaking budgets, for each L."""
     keeps = sorted({s.keep for s in summaries})
     cells: dict[str, dict[tuple[int, ...], Summary]] = {
         defender: {(keeps.index(s.keep),): s for s in own}
         for defender, own in grouped(worst_breaks(summaries), lambda s: s.defender).items()
     }
-    return _curves(cells, keeps, _AXES["rules.keep"])
+    _curves(cells, keeps, _AXES["rules.keep"], sheet)
 
 
 def _swept(setting: SettingRow, key: str) -> Any:
@@ -64,9 +67,8 @@ def _values(swept: list[Any]) -> list[Any]:
     return sorted(values) if _is_numeric(values) else values
 
 
-def _curves(cells: dict[str, dict[tuple[int, ...], Summary]], values: list[Any], key: str) -> Figure:
-    figure = canvas(9, 4.2 + 0.25 * (len(cells) // 4))
-    axes, handles = figure.subplots(), list[Any]()
+def _curves(cells: dict[str, dict[tuple[int, ...], Summary]], values: list[Any], key: str, sheet: Sheet) -> None:
+    axes, handles = sheet.axes(3.8), list[Any]()
     x = np.array(values, dtype=float) if _is_numeric(values) else np.arange(len(values))
     limits = np.full(len(values), np.nan)
     for i, (defender, own) in enumerate(cells.items()):
@@ -78,16 +80,7 @@ def _curves(cells: dict[str, dict[tuple[int, ...], Summary]], values: list[Any],
         proved = all(s.exact for s in own.values())
         axes.fill_between(x, low, high, color=colour(i), alpha=0.15, linewidth=0)
         look: Any = {"linestyle": "-" if proved else "--", "markerfacecolor": None if proved else "white"}
-        handles += axes.plot(
-            x,
-            middle,
-            marker=MARKERS[i % len(MARKERS)],
-            color=colour(i),
-            label=short(defender, 24),
-            transform=apart(axes, i, len(cells)),
-            **look,
-        )
-        axes.update_datalim(np.c_[x, middle])
+        handles += axes.plot(x, middle, label=short(defender, 24), **line_look(i, len(cells)), **look)
     if any(s.trials > 1 for own in cells.values() for s in own.values()):
         handles.append(Patch(color=GREY, alpha=0.15, label=BAND))
     if not np.isnan(limits).all():
@@ -101,28 +94,24 @@ def _curves(cells: dict[str, dict[tuple[int, ...], Summary]], values: list[Any],
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.update_datalim([(x[0], 0), (x[-1], 0)])
     axes.autoscale_view()
-    axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
     everyone = [s for own in cells.values() for s in own.values()]
-    axes.set(xlabel=short(key, 60), ylabel=measure_of(*everyone))
-    legend(figure, (s.exact for s in everyone), handles, line=True)
-    return figure
+    axes.set(xlabel=short(key, 40), ylabel=measure_of(*everyone))
+    legend(sheet, (s.exact for s in everyone), handles, line=True)
 
 
 def _phases(
-    cells: dict[str, dict[tuple[int, ...], Summary]], ticks: list[list[Any]], keys: list[str], top: float
-) -> Figure:
-    figure, grid = panels(list(cells))
+    cells: dict[str, dict[tuple[int, ...], Summary]], ticks: list[list[Any]], keys: list[str], top: float, sheet: Sheet
+) -> None:
+    grid = panels(sheet, list(cells))
     for axes, own in zip(grid, cells.values()):
-        image = shade(axes, {(y, x): s for (x, y), s in own.items()}, (len(ticks[1]), len(ticks[0])), top)
+        image = shade(axes, {(y, x): s for (x, y), s in own.items()}, (len(ticks[1]), len(ticks[0])), top, 5)
         axes.set_ylim(-0.5, len(ticks[1]) - 0.5)
         _label(axes.xaxis, ticks[0])
         _label(axes.yaxis, ticks[1])
-        axes.set_xlabel(short(keys[0]))
-    figure.supylabel(short(keys[1]), fontsize=9)
-    figure.colorbar(image, ax=grid, label=measure_of(*own.values()), format=PLAIN_NUMBERS)
-    return figure
+        axes.set(xlabel=short(keys[0]), ylabel=short(keys[1]))
+    sheet.figure.colorbar(image, ax=grid, label=measure_of(*own.values()), format=PLAIN_NUMBERS)
 
 
 def _label(axis: Any, values: list[Any]) -> None:
     step = len(values) // _MOST_TICKS + 1
-    axis.set_ticks(range(0, len(values), step), [short(value, 14) for value in values[::step]])
+    axis.set_ticks(range(0, len(values), step), [short(as_written(value), 14) for value in values[::step]])
