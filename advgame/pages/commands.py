@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..players.plugins import files_of
 from ..players.specs import OBJECT, Spec, names_in, normalize_name, registered
 from ..support.files import write_bytes
 from ..support.words import pasteable
@@ -16,23 +17,32 @@ class Replayer:
 
     folder: Path
     plugins: Sequence[Any] = ()
+    home: Path | None = None  # where to run them instead, for a plugin that opens files, which are not ours to copy
 
     @staticmethod
     def with_copies(folder: Path, plugins: Iterable[Any], fresh: bool = True) -> "Replayer":
-        """A plugin that lies outside the folder is copied into it. Unless `fresh`, an earlier copy stays as it is."""
+        """A plugin outside the folder is copied in, with its modules. Unless `fresh`, an earlier copy stays."""
+        needed = {Path(plugin).resolve(): files_of(str(plugin)) for plugin in plugins}
+        if any(
+            file.suffix != ".py" or source.parent not in file.parents for source in needed for file in needed[source]
+        ):
+            return Replayer(folder, list(needed), Path.cwd())
         names: list[Path] = []
-        for source in dict.fromkeys(Path(plugin).resolve() for plugin in plugins):
+        for source, modules in needed.items():
             if source.is_relative_to(folder.resolve()):
                 names.append(source.relative_to(folder.resolve()))
                 continue
             name = Path("plugins", source.name)
-            names.append(name.with_stem(f"{name.stem}_{len(names)}") if name in names else name)
-            if source.is_file() and (fresh or not (folder / names[-1]).exists()):
-                write_bytes(folder / names[-1], source.read_bytes())
+            names.append(Path("plugins", str(len(names)), source.name) if name in names else name)
+            for file in {source, *modules}:
+                copy = folder / names[-1].parent / file.relative_to(source.parent)
+                if file.is_file() and (fresh or not copy.exists()):
+                    write_bytes(copy, file.read_bytes())
         return Replayer(folder, names)
 
     def command(self, witness: Path, defender: Spec) -> str:
-        words = ["advgame", "replay", witness.relative_to(self.folder).as_posix()]
+        path = witness.resolve() if self.home else witness.relative_to(self.folder)
+        words = ["advgame", "replay", path.as_posix()]
         installed = set(map(normalize_name, registered("defender") | registered("remedy")))
         foreign = [
             use for use in names_in(defender) if not use.startswith("sklearn.") and normalize_name(use) not in installed
@@ -41,4 +51,5 @@ class Replayer:
             words += [word for plugin in self.plugins or ["FILE.py"] for word in ("--plugin", Path(plugin).as_posix())]
         modules = [use.partition(":")[0] for use in foreign if ":" in use and not use.startswith((OBJECT, "plugin:"))]
         words += [word for module in dict.fromkeys(modules) for word in ("--allow", module)]
-        return " ".join(map(pasteable, words))
+        command = " ".join(map(pasteable, words))
+        return f"cd {pasteable(self.home)} && {command}" if self.home else command

@@ -4,19 +4,17 @@ import inspect
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from ..game.adversary import Adversary
 from ..game.protocols import Defender
-from ..support.errors import InputError, explained, located, quoted, unknown
+from ..support.errors import InputError, located, quoted, unknown
 from ..support.files import read_text
-from ..support.seeds import digest
 from .pipelines import size_parameter
+from .plugins import Plugin, forget_if_stale, loaded, module_mark
 from .specs import (
     CONFIG,
     KINDS,
@@ -24,6 +22,8 @@ from .specs import (
     OPAQUE,
     OUTPUT,
     PIPELINE,
+    REQUESTS,
+    ROUTING,
     Spec,
     class_label,
     deserialize,
@@ -56,6 +56,8 @@ class Registry:
     def of(plugins: Iterable[str | Path] = (), allow: Iterable[str] = ()) -> "Registry":
         paths = [plugins] if isinstance(plugins, (str, Path)) else plugins
         sources = tuple((str(path), read_text(Path(path))) for path in paths)
+        for path, source in sources:
+            forget_if_stale(path, source)
         return Registry(sources, (allow,) if isinstance(allow, str) else tuple(allow))
 
     def own(self, kind: str) -> dict[str, type]:
@@ -127,7 +129,7 @@ class Registry:
             ready = self.ready(spec["use"].removeprefix(OBJECT))
             return with_clusters(ready, spec["clusters"]) if "clusters" in spec else ready
         cls = self.find(kind, spec.get("use"))
-        given = {key: value for key, value in spec.items() if key not in ("use", OUTPUT, CONFIG)}
+        given = {key: value for key, value in spec.items() if key not in ("use", OUTPUT, CONFIG, ROUTING, REQUESTS)}
         with located(spec["use"]):
             if cls.__name__ == "FrozenEstimator":
                 raise InputError(
@@ -150,13 +152,15 @@ class Registry:
                 _check_parameters(player)
                 if OUTPUT in spec:
                     player.set_output(transform=spec[OUTPUT])
+                if REQUESTS in spec:
+                    _set_requests(player, spec[REQUESTS])
             except (TypeError, ValueError, AttributeError) as error:
                 raise InputError(" ".join(str(error).split())) from None
         return player
 
     def ready(self, name: str) -> Any:
         """A ready clusterer that a plugin's file holds."""
-        members = {key: value for path, source in self.plugins for key, value in _run_plugin(path, source).items()}
+        members = {key: value for path, source in self.plugins for key, value in loaded(path, source).members.items()}
         ready = {key: value for key, value in members.items() if _plays("defender", type(value))}
         if not self.plugins:
             raise InputError(
@@ -201,20 +205,30 @@ class Registry:
         name = size_parameter(parameters(cls))
         return {name: clusters} | spec if name else spec
 
+    def _loaded(self) -> list[Plugin]:
+        return [loaded(path, source) for path, source in self.plugins]
+
+    def marks(self) -> list[str]:
+        """What identifies each plugin and each allowed module, with all that it depends on."""
+        files = [str(getattr(sys.modules.get(name), "__file__", "")) for name in self.allowed]
+        modules = [module_mark(Path(file)) for file in files if file.endswith(".py")]
+        return [*(plugin.mark for plugin in self._loaded()), *modules]
+
     def code(self, kind: str, spec: Spec) -> list[str]:
         """What identifies the code behind a spec, so that edited code never reuses a stored result."""
         marks = []
         for use in names_in(spec):
             if use.startswith(OBJECT):
-                marks += [digest(source) for _, source in self.plugins]
+                marks += self.marks()
                 continue
             cls = self.find("adversary" if kind == "adversary" else "part", use)
             package = sys.modules[cls.__module__.partition(".")[0]]
-            # A plugin's module is named by its hash.
             marks += [cls.__module__, str(getattr(package, "__version__", ""))]
             path = getattr(sys.modules[cls.__module__], "__file__", None)
-            if path and path.endswith(".py") and package.__name__ not in ("advgame", "sklearn"):
-                marks.append(digest(read_text(Path(path))))
+            if cls.__module__.startswith("advgame_plugin_"):
+                marks += [own.mark for own in self._loaded() if own.members["__name__"] == cls.__module__]
+            elif path and path.endswith(".py") and package.__name__ not in ("advgame", "sklearn"):
+                marks.append(module_mark(Path(path)))
         return marks
 
 
@@ -227,27 +241,21 @@ _PEERS = {
 }  # fmt: skip
 
 
-@cache
-def _run_plugin(path: str, source: str) -> dict[str, Any]:
-    import cloudpickle
-
-    module = ModuleType(f"advgame_plugin_{digest(source)[:16]}")
-    sys.modules[module.__name__] = module
-    cloudpickle.register_pickle_by_value(module)  # a worker cannot import it
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{path}: the plugin does not load ({explained(error)}); fix it") from None
-    return vars(module)
-
-
 def _load_plugin(path: str, source: str) -> list[type]:
-    members = _run_plugin(path, source)
+    members = loaded(path, source).members
     classes = [m for m in members.values() if isinstance(m, type) and m.__module__ == members["__name__"]]
     held = [*classes, *map(type, members.values())]
     if not any(_plays(kind, cls) for kind in (*KINDS, "step") for cls in held):
         raise InputError(f"{path}: no class here has a defend or an attack method; add one")
     return classes
+
+
+def _set_requests(step: Any, requests: Any) -> None:
+    from sklearn import config_context
+
+    with config_context(enable_metadata_routing=True):
+        for method, asked in requests.items():
+            getattr(step, f"set_{method}_request")(**asked)
 
 
 def _check_parameters(player: Any) -> None:
