@@ -1,4 +1,4 @@
-"""Result folders of formats 1 and 2, which keep no list of the files that we wrote."""
+"""What result folders of older formats lack."""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ _WRITTEN = {
 
 
 def unlisted_files(folder: Path) -> set[Path]:
-    """The files that an earlier release wrote to this folder, which is known to be ours."""
+    """The files that we wrote to a folder of format 1 or 2, which keeps no list of them."""
     patterns = ["run.json", "matches.log"]
     for main, others in _WRITTEN.items():
         if (folder / main).exists():
@@ -33,3 +33,8 @@ def margin_rows(folder: Path) -> list[dict[str, Any]]:
     table = pd.read_csv(folder / "margins.csv", dtype={"item": str, "contest": str}, keep_default_na=False)
     margins = [None if cell == "" else int(cell) for cell in table["margin"]]
     return list(table.astype(object).assign(margin=margins).to_dict("records"))
+
+
+def has_runnable_code(version: int) -> bool:
+    """Before format 4, a remedy's code was only an outline."""
+    return version >= 4

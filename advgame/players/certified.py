@@ -18,6 +18,8 @@ class Proving(Protocol):
 
     def why_unproved(self) -> str: ...
 
+    def vouched_for(self) -> list[str]: ...
+
 
 class ProvingClusterer(Clusterer):
     def __init__(self, estimator: Any) -> None:

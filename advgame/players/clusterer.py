@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial, reduce
 from numbers import Integral
 from types import FunctionType
@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from ..frames.native import shape_of
 from ..game.board import Board
-from ..game.protocols import Defender, Grouping, View
+from ..game.protocols import Anchoring, Defender, Grouping, View
 from ..game.rules import Rules
 from ..game.scoring.members import group_means
 from ..support import limits
@@ -117,19 +117,21 @@ class Clusterer(Adapter):
 
     def features(self, view: View) -> Callable[[Any], Any]:
         model = self.seeded(view.seed)
-        with self.quietly(), suppress(Exception):  # the rounds report a failure
-            if hasattr(model, "trusted"):  # its steps are frozen
-                model = model.fit(view.table).estimator_
+        with self.quietly():
+            if isinstance(model, Anchoring):  # its steps are frozen
+                model = model.fit(view.table).estimator_  # type: ignore[attr-defined]
             else:
                 model = model if getattr(model, "clusterer", None) is None else model.clusterer
                 reduce(lambda rows, step: step.fit_transform(rows), steps_of(model)[:-1], view.table)
         return partial(self.transformed, model)
 
     def transformed(self, fitted: Any, table: Any) -> Any:
-        """The table as the last step of the fitted pipeline sees it, or None if that is no matrix of numbers."""
-        with self.quietly(), suppress(Exception):  # a step may have no transform
-            return as_matrix(features_of(fitted, table))
-        return None
+        """The table as the last step of the fitted pipeline sees it. None if the steps cannot say, as t-SNE cannot."""
+        try:
+            with self.quietly():
+                return as_matrix(features_of(fitted, table))
+        except Exception:  # a user's step may refuse these rows in any way; only a fit's failure is a result
+            return None
 
     def seeded(self, seed: int) -> Any:
         """A clone. At its own seed, each step that has one keeps it."""

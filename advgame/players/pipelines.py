@@ -10,7 +10,7 @@ from ..support.errors import InputError
 
 def steps_of(estimator: Any) -> list[Any]:
     """Return the steps of `estimator`, with nested pipelines unrolled. Any other estimator is its own only step."""
-    if not hasattr(estimator, "named_steps"):
+    if not hasattr(type(estimator), "named_steps"):  # a FrozenEstimator lends its pipeline's, which must stay whole
         return [estimator]
     return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in steps_of(step)]
 
@@ -41,7 +41,7 @@ def weight_keywords(estimator: Any, weights: Any) -> dict[str, Any]:
     from sklearn.utils.validation import has_fit_parameter
 
     path, last = "", estimator
-    while hasattr(last, "named_steps"):
+    while hasattr(type(last), "named_steps"):
         path, last = f"{path}{last.steps[-1][0]}__", last.steps[-1][1]
     if not has_fit_parameter(last, "sample_weight"):
         raise InputError(f"{type(last).__name__} takes no sample_weight; leave it out, or choose another clusterer")

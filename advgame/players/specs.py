@@ -23,6 +23,8 @@ OBJECT = "object:"  # opens the name of a ready clusterer in a plugin's file
 OUTPUT = "set_output"  # the key for what a transformer's method of that name was told
 CONFIG = "set_config"  # the key for scikit-learn's global `transform_output`, where that is not the default
 OUTPUT_CONFIG = "_sklearn_output_config"  # where scikit-learn keeps it; `clone` relies on that name too
+ROUTING = "enable_metadata_routing"  # the key for that setting of scikit-learn's, where it is on
+REQUESTS = "set_requests"  # the key for what a step's `set_fit_request` and its like were told
 _TYPES = {
     cls.__name__: cls
     for cls in (bool, int, float, str, object, np.number, np.floating, np.integer, np.float32, np.float64, np.int8,
@@ -73,7 +75,7 @@ def _unwrapped(player: object) -> Any:
 
 def label_of(player: object) -> str:
     player = _unwrapped(player)
-    if hasattr(player, "named_steps"):
+    if hasattr(type(player), "named_steps"):
         return " | ".join(map(label_of, steps_of(player)))
     inner = getattr(player, "clusterer", None)
     return f"{class_label(type(player))}({label_of(inner)})" if hasattr(inner, "fit") else class_label(type(player))
@@ -83,25 +85,35 @@ def describe(player: object) -> Spec:
     """A strategy as plain data: its name, and the parameters that differ from the defaults."""
     if isinstance(player, Adapter):
         output = player.config["transform_output"]
-        return describe(player.estimator) | ({} if output == "default" else {CONFIG: output})
+        routing = {ROUTING: True} if player.config[ROUTING] else {}
+        return describe(player.estimator) | ({} if output == "default" else {CONFIG: output}) | routing
     cls: type = type(player)
     module = "plugin" if cls.__module__.startswith("advgame_plugin_") else public_module(cls)
     spec: Spec = {"use": _registered_name(cls) or f"{module}:{cls.__name__}"}
     if output := getattr(player, OUTPUT_CONFIG, {}).get("transform"):
         spec[OUTPUT] = output
+    if "_metadata_request" in getattr(player, "__dict__", ()):
+        spec[REQUESTS] = _requests(player)
     if spec["use"] == PIPELINE:
         return spec | {"steps": [describe(step) for step in steps_of(player)]}
     for name, default in parameters(cls).items():
         value = getattr(player, name, inspect.Parameter.empty)
-        if cls.__name__ == "FrozenEstimator":  # what it learned is no parameter
+        if cls.__name__ == "FrozenEstimator" or (name == "trusted" and value is None):  # its fit is no parameter
             spec[name] = OPAQUE
-        elif name == "trusted" and value is not None:  # a table, which must keep its type and schema
+        elif name == "trusted":  # a table, which must keep its type and schema
             from ..frames.stored import stored_table
 
             spec[name] = {"table": stored_table(value)}
         elif name != "memory" and repr(value) != repr(default):
             spec[name] = plain_data(value)
     return spec
+
+
+def _requests(step: Any) -> dict[str, Any]:
+    routing = step.get_metadata_routing()
+    methods = [method for method in ("fit", "transform", "predict") if hasattr(step, f"set_{method}_request")]
+    asked = {method: getattr(routing, method).requests for method in methods}
+    return {method: {name: how for name, how in own.items() if how is not None} for method, own in asked.items()}
 
 
 def names_in(spec: Any) -> Iterator[str]:

@@ -16,7 +16,7 @@ from ..game.rules import Rules, UnforgivingRules, UntouchedRules, stored_rules
 from ..game.table_judge import PipelineJudge
 from ..players.adapting import DefenderLike, as_defender, check_compatible
 from ..players.registry import Registry
-from ..players.specs import CONFIG, label_of, may_change
+from ..players.specs import CONFIG, ROUTING, label_of, may_change
 from ..support import words
 from ..support.errors import StrategyError, located
 from ..version import VERSION
@@ -97,6 +97,7 @@ def replay(
     player = as_defender(built, for_table=board.codec is not None)
     if isinstance(player, TakesTables) and defender is None:
         player.config["transform_output"] = witness.defender.get(CONFIG, "default")
+        player.config[ROUTING] = witness.defender.get(ROUTING) is True
     game = Game(board, player, witness.rules, witness.seed, board.clusters)
     check_compatible(player, game)
     if isinstance(witness, DamagedWitness):

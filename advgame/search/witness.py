@@ -1,14 +1,14 @@
 """A witness: everything that anyone needs to replay a break."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from ..formats.witnesses import scoring_of
+from ..formats.witnesses import defender_of, scoring_of
 from ..game import move as moves
 from ..game.board import Board, fingerprint, item_name
 from ..game.legality import Legality
@@ -115,7 +115,7 @@ class Witness:
             fault = "the file was edited after it was written"
         if fault:
             return DamagedWitness(**vars(witness), fault=fault)
-        return witness
+        return replace(witness, defender=defender_of(stored.format, stored.defender))
 
     def to_csv(self, path: str | Path) -> None:
         """Write the corrupted data to `path`, in the board's order, with the moved and added rows marked.
