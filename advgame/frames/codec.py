@@ -8,7 +8,7 @@ A wide table's witness stores no view, so the view of a given table must stay th
 """
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -64,6 +64,7 @@ class Codec:
     weights: Floats | None = None
     by_rows: bool = False
     sparse_format: str | None = None
+    emptied: frozenset[int] = field(default=frozenset(), kw_only=True)  # the columns whose cells were taken out
 
     @cached_property
     def native(self) -> Native:
@@ -93,6 +94,12 @@ class Codec:
 
     def new_rows(self, points: Floats, replaced: Ints | None = None) -> Any:
         """These points of the view as rows of the user's own type. `replaced` are the rows whose places they take."""
+        rows = self._built(points, replaced)
+        if self.index.dtype.kind not in "iu":  # a step may read the index, so the rows get real labels
+            rows.index = self.index[np.arange(len(points)) % len(self.index) if replaced is None else replaced]
+        return rows
+
+    def _built(self, points: Floats, replaced: Ints | None) -> Any:
         X = self.original
         if self.by_rows:
             rows = X[np.asarray(self.columns[0].levels)[points[:, 0].astype(np.int64)]]
@@ -147,11 +154,7 @@ class Codec:
             return self.index
         if move.rows is not None:
             return self.index[self._kept(move)]
-        if self.index.dtype.kind in "iu":
-            added = pd.Index(int(self.index.max()) + 1 + np.arange(move.cost))
-        else:
-            added = pd.Index([f"added {i + 1}" for i in range(move.cost)])
-        return self.index.to_flat_index().append(added).rename(self.index.name)
+        return self.index.append(_new_labels(self.index, move.cost)).set_names(self.index.names)
 
     @property
     def fits_a_frame(self) -> bool:
@@ -188,6 +191,20 @@ class _Sample(Codec):
 
     def new_rows(self, points: Floats, replaced: Ints | None = None) -> Any:
         return self.whole.new_rows(points, None if replaced is None else self.rows[replaced])
+
+
+def _new_labels(index: pd.Index, number: int) -> pd.Index:
+    """Labels that no row has, of the index's own type, since a step may read them."""
+    steps = np.arange(1, number + 1)
+    if isinstance(index, pd.MultiIndex):
+        return pd.MultiIndex.from_arrays([_new_labels(index.get_level_values(j), number) for j in range(index.nlevels)])
+    if isinstance(index, (pd.DatetimeIndex, pd.TimedeltaIndex)):
+        return pd.Index(index.max() + pd.to_timedelta(steps, "s")).astype(index.dtype)
+    if isinstance(index, pd.PeriodIndex):
+        return pd.period_range(index.max() + 1, periods=number)
+    if index.dtype.kind in "iuf":
+        return pd.Index((int if index.dtype.kind in "iu" else float)(index.max()) + steps)
+    return pd.Index([f"added {step}" for step in steps])
 
 
 def encoded(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from ..support.arrays import Bools, Ints
@@ -93,11 +94,14 @@ class Frame:
     form = "frame"
 
     def _wrapped(self, X: Any) -> Any:
+        if isinstance(X, pa.Table):
+            X = X.cast(pa.schema(map(_workable, X.schema)))
         table = nw.from_native(X, eager_only=True, allow_series=True)
         return table.to_frame() if isinstance(table, nw.Series) else table
 
     def _like(self, X: Any, frame: Any) -> Any:
-        return (frame if nw.dependencies.is_into_dataframe(X) else frame[:, 0]).to_native()
+        table = (frame if nw.dependencies.is_into_dataframe(X) else frame[:, 0]).to_native()
+        return table.cast(X.schema) if isinstance(X, pa.Table) else table
 
     def columns(self, X: Any) -> Iterable[pd.Series]:
         for cells in self._wrapped(X).iter_columns():
@@ -128,6 +132,12 @@ class Frame:
         return self._wrapped(X).to_pandas()
 
 
+def _workable(field: Any) -> Any:
+    """Arrow takes no rows from a column of views, and joins no column that may hold gaps to one that may not."""
+    stand_ins = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return field.with_nullable(True).with_type(stand_ins.get(field.type, field.type))
+
+
 class Array:
     form = "array"
 
@@ -154,7 +164,7 @@ class Array:
         return pd.DataFrame(X, dtype=object if X.dtype.kind in "OUS" else None)
 
 
-class Rows:
+class Lists:
     """A list of rows, or of documents."""
 
     form = "list"
@@ -206,7 +216,7 @@ def native_of(X: Any) -> Native:
         return Sparse()
     if isinstance(X, np.ndarray):
         return Array()
-    return Rows() if isinstance(X, (list, tuple)) else Frame()
+    return Lists() if isinstance(X, (list, tuple)) else Frame()
 
 
 def as_table(X: Any) -> Any:
