@@ -25,6 +25,8 @@ from advgame.toolkit import (
     limits,
     one_of,
     require_types,
+    select_columns,
+    take_columns,
     take_rows,
     weight_keywords,
     whole,
@@ -69,6 +71,9 @@ class Vote(ClusterMixin, Versioned):
     row_by_row : bool, default False
         Your word that each step, and the clusterer's `predict`, treats each row alone. Without it, a bound is proved
         only for classes that are known to.
+    columns : list, optional
+        The columns whose values choose a row's part, by name or else by position; by default all. Name those that
+        the clusterer reads, and the vote reads no other.
 
     Attributes
     ----------
@@ -93,6 +98,8 @@ class Vote(ClusterMixin, Versioned):
 
     row_by_row = False  # for a model that 1.2.0 saved
 
+    columns: list[Any] | None = None  # a saved model may lack it
+
     def __init__(
         self,
         clusterer: Any = None,
@@ -103,7 +110,9 @@ class Vote(ClusterMixin, Versioned):
         random_state: int | None = None,
         column_types: dict[str, str] | None = None,
         row_by_row: bool = False,
+        columns: list[Any] | None = None,
     ) -> None:
+        self.columns = columns
         self.clusterer, self.parts, self.n_clusters = clusterer, parts, n_clusters
         self.n_jobs, self.random_state, self.column_types = n_jobs, random_state, column_types
         self.row_by_row = row_by_row
@@ -154,7 +163,7 @@ class Vote(ClusterMixin, Versioned):
         if weights is not None and weights.shape != (rows_in(X),):
             raise InputError(f"sample_weight must give a weight to each of the {rows_in(X):,} rows")
         weight_keywords(template, weights)  # refuses a clusterer that takes none
-        split = partition(X, weights)
+        split = partition(self._hashed(X), weights)
         self.n_parts_ = self._parts_for(rows_in(X), template)
         part_of = (split.hashes % np.uint64(self.n_parts_)).astype(np.int64)[split.order]
         order = np.argsort(part_of, kind="stable")
@@ -279,7 +288,17 @@ class Vote(ClusterMixin, Versioned):
     def parts_of(self, X: Any) -> Ints:
         """Return the part that each row of the table `X` would be put in, among `n_parts_`."""
         check_is_fitted(self)
-        return (partition(self._checked(X, reset=False)).hashes % np.uint64(self.n_parts_)).astype(np.int64)
+        return (partition(self._hashed(self._checked(X, reset=False))).hashes % np.uint64(self.n_parts_)).astype(
+            np.int64
+        )
+
+    def _hashed(self, X: Any) -> Any:
+        if self.columns is None:
+            return X
+        if all(isinstance(column, str) for column in self.columns):
+            require_types(X, dict.fromkeys(self.columns, "gaps"), exactly=False)  # which any type passes for
+            return select_columns(X, self.columns)
+        return take_columns(X, self.columns)
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """Numbers are checked as usual. Frames and text are the clusterer's business."""
