@@ -12,6 +12,7 @@ from .pipelines.audit.job import audit, compare
 from .pipelines.audit.outcome import Audit
 from .pipelines.explain.job import Explanation, explain
 from .pipelines.harden.job import harden
+from .pipelines.track.job import Tracking, track
 from .search.breaks import Break, breaking_budget, play
 from .search.contracts import check_adversary, check_defender
 from .search.replaying import Replay, replay
@@ -27,5 +28,5 @@ __all__ = [
     "InputError", "Labeller", "Move", "Proof", "Replay", "Result", "Round", "Rules", "Searcher", "Seeded",
     "Selective", "Solvable", "StrategyError", "View", "Witness", "audit", "breaking_budget", "check_adversary",
     "check_defender", "compare", "explain", "harden", "likelihood_curves", "margins", "play", "replay", "run",
-    "two_worlds",
+    "track", "Tracking", "two_worlds",
 ]  # fmt: skip

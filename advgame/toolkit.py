@@ -26,13 +26,14 @@ if TYPE_CHECKING:
         require_types,
         take_columns,
     )
+    from .scenario.tables import read_table
 
 # These need pandas, which an exact game does not, so they load on first use.
 _FOR_TABLES = {
-    "capping": ("cap_columns",),
-    "codec": ("cell_texts",),
-    "native": ("as_table", "columns_of", "select_columns", "take_rows"),
-    "schema": (
+    "frames.capping": ("cap_columns",),
+    "frames.codec": ("cell_texts",),
+    "frames.native": ("as_table", "columns_of", "select_columns", "take_rows"),
+    "frames.schema": (
         "column_positions",
         "column_types",
         "conformed",
@@ -41,20 +42,21 @@ _FOR_TABLES = {
         "require_types",
         "take_columns",
     ),
+    "scenario.tables": ("read_table",),
 }
 
 __all__ = [
-    "Bools", "Floats", "Ints", "allocating", "apportion", "as_floats", "as_matrix", "as_table", "batches",
-    "cap_columns", "ceiling", "cell_texts", "clusters_of", "column_types", "columns_of", "documented", "even",
-    "features_of", "fill", "helper", "kernel", "largest", "level", "limits", "merge_rows", "one_of", "pair",
-    "positive", "quoted", "require_types", "search_budgets", "select_columns", "size_parameter", "steps_of",
-    "take_rows", "unknown", "weight_keywords", "whole",
-    "Anchoring", "BoundedStep", "column_positions", "conformed", "filled", "mixed_rows", "take_columns",
+    "Anchoring", "Bools", "BoundedStep", "Floats", "Ints", "allocating", "apportion", "as_floats", "as_matrix",
+    "as_table", "batches", "cap_columns", "ceiling", "cell_texts", "clusters_of", "column_positions", "column_types",
+    "columns_of", "conformed", "documented", "even", "features_of", "fill", "filled", "helper", "kernel", "largest",
+    "level", "limits", "merge_rows", "mixed_rows", "one_of", "pair", "positive", "quoted", "read_table",
+    "require_types", "search_budgets", "select_columns", "size_parameter", "steps_of", "take_columns", "take_rows",
+    "unknown", "weight_keywords", "whole",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
     for home, names in _FOR_TABLES.items():
         if name in names:
-            return getattr(import_module(f".frames.{home}", __package__), name)
+            return getattr(import_module(f".{home}", __package__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

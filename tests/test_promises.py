@@ -15,7 +15,7 @@ import typer.main
 import advgame
 import advgame.strategies
 from advgame.cli.commands import app
-from advgame.pipelines.documents import AuditDocument
+from advgame.pipelines.audit.document import AuditDocument
 from advgame.scenario.schema import Scenario
 from advgame.search.witness_file import WitnessFile
 from helpers import ROOT, write
@@ -156,6 +156,7 @@ def test_stored_results_open_whole(path):
 @stored("*/audit.json")
 def test_a_stored_audit_opens_whole(path):
     document = json.loads(path.read_text())
+    assert not any(row.pop("cure") for row in document["breaks"])
     assert without_new_fields(msgspec.to_builtins(msgspec.convert(document, AuditDocument)), document) == document
 
 

@@ -76,7 +76,7 @@ def break_(
 
 
 @app.command()
-@with_flags(flags.ROWS, flags.RULES, flags.SEARCH, flags.OUTPUT, flags.CODE, effort=flags.Effort, seconds=flags.Seconds)
+@with_flags(flags.ROWS, flags.RULES, flags.SEARCH, flags.PIPELINE, flags.OUTPUT, flags.CODE, row_by_row=flags.RowByRow)
 def audit(
     data: flags.Data,
     clusterer: Annotated[list[str], Option(metavar="SPEC", help=_CLUSTERER)],
@@ -89,13 +89,13 @@ def audit(
 ) -> int:
     """Audit your own clusterer on your own table."""
     asked = Given(locals() | given)
-    from .auditing import show_audit
+    from .pipelines import show_audit
 
     return show_audit(asked)
 
 
 @app.command()
-@with_flags(flags.ROWS, flags.RULES, flags.SEARCH, flags.OUTPUT, flags.CODE, effort=flags.Effort, seconds=flags.Seconds)
+@with_flags(flags.ROWS, flags.RULES, flags.SEARCH, flags.PIPELINE, flags.OUTPUT, flags.CODE, row_by_row=flags.RowByRow)
 def harden(
     data: flags.Data,
     clusterer: Annotated[list[str], Option(metavar="SPEC", help=_ONE_CLUSTERER)],
@@ -103,23 +103,22 @@ def harden(
     label: Annotated[str | None, Option(metavar="COLUMN", help="A column of labels, to leave out.")] = None,
     columns: flags.Columns = None,
     keep: Annotated[int | None, Option(metavar="L", help="Break by leaving fewer than L. [default: K]")] = None,
-    profile: Annotated[bool, Option(help="It has no effect here, so that an audit's flags can be reused.")] = False,
+    remedies: Annotated[str | None, Option(metavar="A,B", help="Of clipped, vote and anchored. [default: all]")] = None,
     **given: Any,
 ) -> int:
     """Try each remedy on your own clusterer and table, and recommend one."""
     asked = Given(locals() | given)
-    from .hardening import show_remedies
+    from .pipelines import show_remedies
 
     return show_remedies(asked)
 
 
 @app.command()
-@with_flags(flags.ROWS, flags.OUTPUT, flags.CODE, effort=flags.Effort, seconds=flags.Seconds, seed=flags.Seed)
+@with_flags(flags.ROWS, flags.PIPELINE, flags.OUTPUT, flags.CODE, seed=flags.Seed)
 def explain(
     before: Annotated[str, Argument(help="The earlier table, in any format that audit reads.")],
     after: Annotated[str, Argument(help="The later table.")],
     clusterer: Annotated[list[str], Option(metavar="SPEC", help=_ONE_CLUSTERER)],
-    key: Annotated[str | None, Option(metavar="COLUMN", help="The column that names each row in both.")] = None,
     clusters: Annotated[list[str] | None, Option(metavar="K", help="The number of clusters.")] = None,
     label: Annotated[str | None, Option(metavar="COLUMN", help="A column of labels, to leave out.")] = None,
     columns: flags.Columns = None,
@@ -127,9 +126,34 @@ def explain(
 ) -> int:
     """Say which rows changed the clusters between two tables."""
     asked = Given(locals() | given)
-    from .explaining import show_explanation
+    from .pipelines import show_explanation
 
     return show_explanation(asked)
+
+
+@app.command()
+@with_flags(flags.ROWS, flags.NAMING, flags.CODE, seed=flags.Seed, row_by_row=flags.RowByRow, json=flags.Json)
+def track(
+    data: flags.Data,
+    out: Annotated[Path, Option(metavar="DIR", help="The record of every period. It is made if there is none.")],
+    clusterer: Annotated[
+        list[str] | None, Option(metavar="SPEC", help=f"For the first period. {_ONE_CLUSTERER}")
+    ] = None,
+    clusters: Annotated[list[str] | None, Option(metavar="K", help="The number of clusters.")] = None,
+    period: Annotated[str | None, Option(metavar="COLUMN", help="The column that says each row's period.")] = None,
+    name: Annotated[str | None, Option(help="The period's name. [default: the file's]")] = None,
+    renew: Annotated[bool, Option("--renew", help="At each alarm, trust a fresh fit of that period.")] = False,
+    require: Annotated[int | None, Option(metavar="M", help="Exit with status 1 if fewer rows are proved.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the last period with this table.")] = False,
+    label: Annotated[str | None, Option(metavar="COLUMN", help="A column of labels, to leave out.")] = None,
+    columns: flags.Columns = None,
+    **given: Any,
+) -> int:
+    """Keep your segments from one period to the next, and raise an alarm if they change."""
+    asked = Given(locals() | given)
+    from .tracking import show_tracking
+
+    return show_tracking(asked)
 
 
 @app.command()

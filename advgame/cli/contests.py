@@ -1,20 +1,11 @@
 """What `margins` does."""
 
-from pathlib import Path
-
 import msgspec
-import numpy as np
-import pandas as pd
 
-from ..jobs.folder import open_folder
 from ..margin.contests import margins_of_file
-from ..margin.document import MarginsDocument
 from ..pages.text_table import MOST_ROWS, frame_table
 from ..scenario.schema import Data
-from ..search.witness import Witness
 from ..support.errors import whole
-from ..support.files import write_bytes, write_frame
-from ..support.seeds import digest
 from ..support.words import plain
 from .given import Given
 from .output import print_table, say
@@ -36,5 +27,3 @@ def show_margins(given: Given) -> None:
         return
     print_table(frame_table(table, {}, missing="impossible"))
     print(*map(plain, filter(None, [document.about, document.answer, document.move])), sep="\n")
-
-

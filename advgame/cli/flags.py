@@ -74,7 +74,12 @@ Trials = Annotated[int | None, Option(help="Repeat with this many seeds. [defaul
 
 Effort = Annotated[int | None, _text("FITS", "The most fits in one search. [default: 1000, or a scenario's own]")]
 Seconds = Annotated[float | None, Option(help="End the work after this long, with the best so far.")]
+Key = Annotated[str | None, _text("A,B", "The columns that name each row. [default: its number in the file]")]
+Show = Annotated[str | None, _text("A,B", "Columns to show on the page, though the pipeline does not read them.")]
+RowByRow = Annotated[bool, Option("--row-by-row", help="Vouch that each step treats each row alone, for a proof.")]
 
+NAMING: dict[str, Any] = {"key": Key, "show": Show}
+PIPELINE = NAMING | {"effort": Effort, "seconds": Seconds}
 ROWS: dict[str, Any] = {"decimal": Decimal, "sheet": Sheet, "header": Header, "where": Where, "exclude": Exclude}
 ROWS |= {"drop_rows": DropRows, "keep_rows": KeepRows, "exact_labels": ExactLabels, "sep": Sep}
 COUNTS: dict[str, Any] = {"include": Include, "add_up": AddUp}

@@ -8,10 +8,14 @@ from ..support.errors import InputError, quoted, whole
 from . import flags
 
 if TYPE_CHECKING:
+    from ..pipelines.request import Named, Request
     from ..players.registry import Registry
 
 _TABLE = ("label", "count", "item", "clusters", "columns", *flags.ROWS, *flags.COUNTS)
 _PIPELINE = "sklearn.pipeline:Pipeline"
+_IN_A_FILE = re.compile(r"(.+\.py):(\w+)")
+_MOST_K = 50  # values in one range
+_EFFORT = 1000
 
 
 class Given:
@@ -43,10 +47,51 @@ class Given:
             rules["frozen"] = [name.strip() for names in self["frozen"] for name in names.split(",")]
         return rules
 
-    def registry(self, *more_plugins: str) -> "Registry":
+    def registry(self) -> "Registry":
         from ..players.registry import Registry
 
-        return Registry.of(dict.fromkeys([*map(str, self["plugins"] or ()), *more_plugins]), self["allow"] or ())
+        return Registry.of(dict.fromkeys(map(str, self["plugins"] or ())), self["allow"] or ())
+
+    def request(self) -> "Request":
+        """For the jobs on a user's pipeline."""
+        from ..jobs.session import Effort
+        from ..pipelines.request import Request
+        from .output import say
+
+        effort = _EFFORT if self["effort"] is None else self["effort"]
+        return Request(
+            table=self.those_set(*(name for name in _TABLE if name != "clusters")),
+            clusterers=[_named(text) for text in self["clusterer"] or ()],
+            sizes=_sizes(self["clusters"] or []),
+            plugins=[str(plugin) for plugin in self["plugins"] or ()],
+            allow=self["allow"] or (),
+            seed=self["seed"] or 0,
+            effort=Effort.checked(effort, self["seconds"], 1 if self["workers"] is None else self["workers"]),
+            key=self["key"],
+            show=self["show"],
+            row_by_row=bool(self["row_by_row"]),
+            out=self["out"],
+            overwrite=self["overwrite"],
+            say=say,
+        )
+
+
+def _named(text: str) -> "Named":
+    from ..pipelines.request import Named
+    from ..players.specs import OBJECT
+
+    in_file = _IN_A_FILE.fullmatch(text)
+    return Named(text, {"use": OBJECT + in_file[2]}, in_file[1]) if in_file else Named(text, parse_player(text))
+
+
+def _sizes(texts: list[str]) -> list[int]:
+    sizes: list[int] = []
+    for part in ",".join(texts).split(",") if texts else ():
+        span = re.fullmatch(r"\s*([0-9]{1,4})\s*(?:(?:-|\.\.)\s*([0-9]{1,4})\s*)?", part)
+        if not span or not 0 <= int(span[2] or span[1]) - int(span[1]) < _MOST_K:
+            raise InputError(f"--clusters: cannot read {quoted(part)}; write K, or up to {_MOST_K} as in 3,4,5 or 3-5")
+        sizes += range(int(span[1]), int(span[2] or span[1]) + 1)
+    return list(dict.fromkeys(sizes))
 
 
 def _range(text: str) -> tuple[str, list[float | None]]:

@@ -1,16 +1,16 @@
 """What the commands print. A user's text is never markup or a control character."""
 
 import sys
-from collections.abc import Iterable
-from typing import NamedTuple
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from ..pages.text_table import TextTable
-from ..support.words import count, isolated, plain
+from ..support.documents import encoded_json
+from ..support.words import isolated, plain
 
+INTERRUPTED_STATUS = 130
 _PIPE_WIDTH = 1000  # so that a row in a file is never folded
 
 
@@ -33,44 +33,10 @@ def print_table(table: TextTable) -> None:
     print()
 
 
-class Claim(NamedTuple):
-    """What one search showed, for `--require`."""
-
-    who: str
-    budget: int | None
-    lower_bound: int | None
-    finished: bool
-    tried_the_cheap: bool = True
-    instability: str | None = None
+def print_lines(*lines: str) -> None:
+    """Those that are not empty, and then an empty one."""
+    print(*map(plain, filter(None, lines)), sep="\n", end="\n\n")
 
 
-def passes(claims: Iterable[Claim], required: int, by_proof: bool, unit: str = "point") -> bool:
-    """Say whether nothing breaks below the required budget, and how well that is known."""
-    claims = list(claims)
-    broken = sorted((c.budget, c.who) for c in claims if c.budget is not None and c.budget < required)
-    unproved = [c for c in claims if (c.lower_bound or 0) < required]
-    finished = bool(claims) and all(c.finished for c in claims)
-    unstable = [c.instability for c in claims if c.instability]
-    untried = any(not c.tried_the_cheap for c in unproved)
-    if unstable:
-        verdict = f"fails: {unstable[0]}"
-    elif broken:
-        verdict = f"fails: {broken[0][1]} with {count(broken[0][0], unit)}"
-    elif not finished:
-        verdict = "fails: a search failed or was cut short, so it shows nothing"
-    elif not unproved:
-        verdict = "passes by proof: no smaller budget can break it" + ", if the columns keep their types" * (
-            unit == "row"
-        )
-    elif untried:
-        verdict = "fails: the effort ran out before the cheap attacks were all tried; raise --effort"
-    elif by_proof:
-        proved = unproved[0].lower_bound
-        verdict = (
-            f"fails: no break was found, but {f'only {proved:,}' if proved else 'nothing'} is proved, "
-            "and --proof was given"
-        )
-    else:
-        verdict = "passes only because no cheaper break was found; that is not proved"
-    say(f"--require {required} {verdict}")
-    return finished and not (broken or unstable or untried or (by_proof and unproved))
+def print_json(document: object) -> None:
+    print(encoded_json(document).decode())

@@ -11,14 +11,13 @@ from ..support.documents import FORMAT
 from ..support.words import count, plain
 from ..tournament import summary
 from ..tournament import tables as result_tables
-from ..tournament.job import publish
 from ..tournament.document import json_pieces
+from ..tournament.job import publish
 from ..tournament.result import Result
 from ..tournament.runner import Options, Tournament, play_tournament, tournament_of
+from .gate import Claim, passes
 from .given import Given, parse_player
-from .output import Claim, passes, print_table, say
-
-INTERRUPTED_STATUS = 130
+from .output import INTERRUPTED_STATUS, print_table, say
 
 
 def scenario_of(given: Given) -> dict[str, Any]:
@@ -41,7 +40,9 @@ def play(source: str | dict[str, Any], given: Given, entrants: Entrants | None =
     options = Options(**given.those_set("out", "workers", "scheduler", "time_limit", "overwrite"))
     rules = given.rules() | given.those_set("keep", "budgets")
     with redirect_stdout(sys.stderr):  # whatever a strategy prints
-        checked = tournament_of(source, given.registry(), rules, entrants, **given.those_set("effort", "seed", "trials"))
+        checked = tournament_of(
+            source, given.registry(), rules, entrants, **given.those_set("effort", "seed", "trials")
+        )
         for note in dict.fromkeys(f"{s.board}: {note}" for s in checked.settings for note in s.source.notes):
             say(note)
         played = None if given["dry_run"] else play_tournament(checked, options, publish)

@@ -3,6 +3,7 @@
 import glob
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from ..support.files import refuse_input, write_bytes
 from ..support.words import plain
 from .given import Given
 from .output import say
-from functools import partial
 
 _MOST_LISTED = 30  # names or rows on one line; --json gives them all
 

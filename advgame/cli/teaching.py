@@ -8,13 +8,18 @@ from pathlib import Path
 from ..lesson.facts import Lesson
 from ..players.registry import Registry
 from ..support.errors import InputError, located, quoted, whole
-from ..support.files import write_bytes
 from .given import parse_player
 from .output import say
 
 
 def teach(
-    counts: str, clusters: int | None, defender: str, html: Path | None, overwrite: bool, plugins: list[Path], allow: list[str]
+    counts: str,
+    clusters: int | None,
+    defender: str,
+    html: Path | None,
+    overwrite: bool,
+    plugins: list[Path],
+    allow: list[str],
 ) -> None:
     entries = re.split(r"[\s,;]+", counts.strip("[] ,;"))
     if re.search(r"[0-9](,?\s+|\s*;\s*)[0-9]", counts) and re.search(r"[0-9],[0-9]{3}\b", counts):

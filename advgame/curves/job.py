@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,6 @@ from scipy.special import chdtri
 from ..players.registry import Registry
 from ..support import limits
 from ..support.errors import InputError, whole
-from functools import partial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -41,6 +41,10 @@ class Meter:
                 raise _Spent(depth)
         self.fits += 1
 
+    def end_the_search(self) -> None:
+        """Unwind to the outermost allowance, as if it had run out."""
+        raise _Spent(0)
+
     @contextmanager
     def allowing(self, fits: float | None, seconds: float | None) -> Iterator[None]:
         depth = len(self._open)

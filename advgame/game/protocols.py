@@ -92,6 +92,9 @@ class Certified(Protocol):
         """The part of each of the view's rows, among as many as the clean data has. None unless it votes."""
 
 
+RADIUS_PERCENTILE = 90  # a cluster's radius holds this share of its rows, so that its outliers do not set it
+
+
 class BoundedStep(NamedTuple):
     """How a refit moves each centre from its anchor: by the mean of its rows' shortened offsets, less a constant."""
 

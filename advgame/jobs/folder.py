@@ -21,6 +21,7 @@ class _Mark(msgspec.Struct):
     kind: str
     identity: str
     job: str = ""
+    code: str = ""
 
 
 @contextmanager
@@ -41,18 +42,25 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def open_folder(
-    folder: Path, job: str, identity: str, overwrite: bool, files: Iterable[str], keeps_journal: bool = False
+    folder: Path,
+    job: str,
+    identity: str,
+    overwrite: bool,
+    files: Iterable[str],
+    keeps_journal: bool = False,
+    code: str = "",
 ) -> Iterator[Journal]:
     """Lock the folder, and make sure that what it holds is this run's or may be replaced.
 
     The job's `files` are checked before any work, and every file is checked again as it is written. A job
     `keeps_journal` if each record's key holds all that it depends on, so that another run of the job can reuse it.
+    The same run with other `code` starts afresh.
     """
     with locked(folder), ExitStack() as stack:
         try:
             ownership = Ownership(folder, overwrite)
             stack.enter_context(ownership.enforced())
-            _claim(ownership, _Mark(FORMAT, "run", identity, job), files, keeps_journal)
+            _claim(ownership, _Mark(FORMAT, "run", identity, job, code), files, keeps_journal)
             journal = Journal(stack.enter_context((folder / _JOURNAL).open("a+b", buffering=0)))
         except OSError as error:
             raise unwritable(folder, error) from None
@@ -64,7 +72,7 @@ def _claim(ownership: Ownership, own: _Mark, files: Iterable[str], keeps_journal
     if ownership.is_permanent:
         raise InputError(f"{folder}: it holds a record that no other command replaces; choose another --out")
     try:
-        earlier = load_json(folder / _MARK, _Mark, "run")
+        earlier = load_json(folder / _MARK, _Mark, "run", is_ours=True)
         ownership.adopt_unlisted()
     except InputError:
         earlier = None
@@ -76,7 +84,7 @@ def _claim(ownership: Ownership, own: _Mark, files: Iterable[str], keeps_journal
         )
         raise InputError(f"{folder}: it holds {whose}; choose another --out, or replace with --overwrite")
     ownership.require_free(folder / name for name in (_MARK, _JOURNAL, _PAGE, *files))
-    if is_another:
+    if earlier != own:
         is_reusable = keeps_journal and (earlier is None or earlier.job == own.job)
         ownership.remove_own(sparing=[journal] if is_reusable else [])
         write_bytes(folder / _MARK, msgspec.json.encode(own))

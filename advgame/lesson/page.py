@@ -1,13 +1,14 @@
 """The lesson as one page that works offline."""
 
+from pathlib import Path
+
 from ..pages.templates import fill_template
 from ..players.adapting import DefenderLike
 from ..players.specs import label_of
-from . import spread
-from .facts import NOT_CLAIMED, Lesson
-from pathlib import Path
 from ..support.errors import InputError
 from ..support.files import write_bytes
+from . import spread
+from .facts import NOT_CLAIMED, Lesson
 
 
 def write_lesson(lesson: Lesson, defender: DefenderLike, path: Path, overwrite: bool) -> None:

@@ -44,9 +44,7 @@ def draw_bars(before: Axes, after: Axes, witness: Witness, listed: Floats | None
         after.annotate(change, spot, (0, 2), textcoords="offset points", ha="center", fontsize=8, rotation=angle)
     if listed is not None and not witness.move.cost:
         on_chart = np.flatnonzero(np.isin(places, listed[:, 0].round(6)))
-        after.scatter(
-            on_chart, old[on_chart], s=60, marker="D", facecolors="white", edgecolors="black", label="listed"
-        )
+        after.scatter(on_chart, old[on_chart], s=60, marker="D", facecolors="white", edgecolors="black", label="listed")
     before.set_ylim(0, 1.2 * max(old.max(), new.max()))
     before.set_ylabel("count")
     if len(board.counts) > len(places) or changed > len(places):

@@ -1,21 +1,19 @@
 """A board before and after a move."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ..game.board import Board, WideBoard
 from ..game.move import untouched
 from ..search.witness import Witness
 from ..support.arrays import Floats, Ints
-from ..support.words import VERBS, count, shortened
+from ..support.words import VERBS, count
 from .bars import draw_bars
-from .style import short
 from .picture import Panel, Picture, drawn_rows
 from .sheet import Sheet
+from .style import short
 
 _FEWEST_MOVED = 200  # are drawn, however small their share
 
@@ -90,5 +88,3 @@ def _projection(board: Board, rows: Ints) -> tuple[Callable[[Floats], Floats], l
     axes = np.linalg.eigh(scaled.T @ scaled)[1][:, :-3:-1]
     names = [f"principal axis {j} of {d}" for j in (1, 2)]
     return (lambda points: ((points[:, columns] - mean) / spread).clip(-1e150, 1e150) @ axes), names, False
-
-

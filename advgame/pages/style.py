@@ -1,18 +1,9 @@
 """The colours and markers of every figure, and names that fit one."""
 
-import io
 import textwrap
 import unicodedata
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
-
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
-from matplotlib.transforms import ScaledTranslation, Transform
 
 from ..support.words import plain, shortened
 
@@ -34,8 +25,6 @@ def shorts(names: Sequence[str], width: int = 30) -> list[str]:
     """As `short`, for names that stand side by side and so must still differ."""
     is_wide = any(unicodedata.east_asian_width(letter) in "WF" for name in names for letter in name)
     return [short(name, width) for name in shortened(names, 3 * (width * 3 // 5 if is_wide else width) - 12)]
-
-
 
 
 def colour(i: int) -> str:

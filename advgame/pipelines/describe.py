@@ -5,38 +5,49 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from ..frames.codec import Column
+from ..frames.codec import Codec, Column
 from ..frames.native import columns_of
 from ..game.board import Board
 from ..support.arrays import Bools, Floats, Ints
-from ..support.words import as_written, isolated, joined
-from .subject import Subject
+from ..support.words import as_number, as_written, isolated
+from .changes import column_name
 
-_TRAITS, _TERMS, _CENTRAL = 3, 5, 3  # as many as one line holds
+_TRAITS, _TERMS = 3, 5  # as many as one line holds
 _LEAST_SHIFT = 0.4  # interquartile ranges between two medians; a smaller difference is hard to see in a plot
 _LEAST_EXCESS = 0.2  # between two shares
-_MOST_COLUMNS = 64  # a wider table is an embedding, whose columns mean nothing alone
+_MOST_COLUMNS = 32  # of numbers, for each cluster: in a wider table, those whose means differ most are compared
 _MOST_CATEGORIES = 32
-_READ_DOCUMENTS = 20_000  # are enough to rank terms
+_SAMPLE = 20_000  # rows are enough to rank terms or columns
 _Trait = tuple[float, str]  # how much it sets the cluster apart, and its words
 
 
-def described(subject: Subject) -> pd.DataFrame:
-    board, codec = subject.board, subject.codec
+def described(board: Board) -> pd.DataFrame:
+    codec = board.codec
+    assert codec
     traits: list[list[_Trait]] = [[] for _ in range(board.clusters)]
     if codec.by_rows:
         traits = _leading(codec.original, board.labels, board.clusters, None)
-    elif len(codec.columns) <= _MOST_COLUMNS and board.clusters > 1:
+    elif board.clusters > 1:
+        compared = _worth_comparing(board, codec)
         for j, (column, cells) in enumerate(zip(codec.columns, columns_of(codec.original))):
-            for own, found in zip(traits, [] if column.ignored else _traits(board, j, column, cells)):
+            for own, found in zip(traits, _traits(board, j, column, cells) if j in compared else ()):
                 own += found
     words = ["; ".join(text for _, text in sorted(own, key=lambda trait: -trait[0])[:_TRAITS]) for own in traits]
-    if not all(words):
-        words = [own or typical for own, typical in zip(words, _most_typical(subject))]
+    words = [own or "no single column sets it apart" for own in words]
     names = pd.Index([board.name(k) for k in range(board.clusters)], name="cluster")
     return pd.DataFrame({"size": board.sizes, "description": words}, names)
+
+
+def _worth_comparing(board: Board, codec: Codec) -> set[int]:
+    read = [j for j, column in enumerate(codec.columns) if not column.ignored]
+    numeric = np.array([j for j in read if codec.columns[j].levels is None], np.int64)
+    if len(numeric) <= _MOST_COLUMNS:
+        return set(read)
+    sample = board.points[:: -(-len(board.points) // _SAMPLE)][:, numeric]
+    shifts = np.abs(board.centres[:, numeric] - sample.mean(axis=0)) / np.maximum(sample.std(axis=0), 1e-100)
+    widest = numeric[np.argsort(-shifts, axis=1)[:, :_MOST_COLUMNS]]
+    return set(read) - set(numeric.tolist()) | set(widest.ravel().tolist())
 
 
 def _traits(board: Board, j: int, column: Column, cells: pd.Series) -> list[list[_Trait]]:
@@ -48,7 +59,7 @@ def _traits(board: Board, j: int, column: Column, cells: pd.Series) -> list[list
 
 def contrast(points: Floats, j: int, column: Column, cells: pd.Series, own: Bools) -> Iterator[_Trait]:
     """How some rows differ from the others in one column, if they do."""
-    name = isolated(column.name, 60) if isinstance(column.name, str) else f"column {column.name}"
+    name = isolated(column_name(column.name))
     present = np.ones(len(own), bool) if column.flag is None else points[:, column.flag] == 0
     values, inside = points[present, j], own[present]
     if inside.all() or not inside.any():
@@ -67,12 +78,8 @@ def contrast(points: Floats, j: int, column: Column, cells: pd.Series, own: Bool
     if abs(shift) >= _LEAST_SHIFT:
         yield (
             abs(shift),
-            f"{'high' if shift > 0 else 'low'} {name} (median {_rounded(ours)}, against {_rounded(theirs)})",
+            f"{'high' if shift > 0 else 'low'} {name} (median {as_number(ours, 4)}, against {as_number(theirs, 4)})",
         )
-
-
-def _rounded(value: float) -> str:
-    return as_written(float(round(value, 1) if abs(value) >= 100 else f"{value:.4g}"))
 
 
 def _is_prose(cells: pd.Series) -> bool:
@@ -82,7 +89,7 @@ def _is_prose(cells: pd.Series) -> bool:
 def _terms(cells: pd.Series, board: Board) -> list[list[_Trait]]:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    step = -(-len(cells) // _READ_DOCUMENTS)
+    step = -(-len(cells) // _SAMPLE)
     vectoriser = TfidfVectorizer(stop_words="english")
     try:
         matrix = vectoriser.fit_transform([cell if isinstance(cell, str) else "" for cell in cells.iloc[::step]])
@@ -102,16 +109,3 @@ def _leading(matrix: Any, labels: Ints, clusters: int, terms: Any) -> list[list[
             [(np.inf, f"leading {'columns' if terms is None else 'terms'}: {', '.join(names)}")] if top else []
         )
     return found
-
-
-def _most_typical(subject: Subject) -> Iterator[str]:
-    """The rows nearest to each cluster's mean."""
-    from sklearn.metrics import euclidean_distances
-
-    features = subject.features(subject.codec.table())
-    features = subject.board.points if features is None else features
-    for rows in subject.board.members:
-        own = features[rows] if sparse.issparse(features) else np.nan_to_num(features[rows], posinf=0, neginf=0)
-        distances = euclidean_distances(own, np.asarray(own.mean(axis=0)).reshape(1, -1))[:, 0]
-        central = subject.codec.index[rows[np.argsort(distances, kind="stable")[:_CENTRAL]]]
-        yield f"most central rows: {joined([isolated(label, 40) for label in central])}"

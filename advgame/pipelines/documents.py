@@ -1,10 +1,6 @@
-"""Audits, remedies and explanations as data. Their JSON is the stored format; docs/formats.md lists the fields."""
-
-from typing import Any
+"""The parts that the jobs' documents share. Their JSON is the stored format; docs/formats.md lists the fields."""
 
 from msgspec import Struct, field
-
-from ..support.documents import FORMAT
 
 
 class Flow(Struct):
@@ -27,119 +23,13 @@ class Change(Struct):
     row: str
     cells: list[tuple[str, str | None, str | None]]
     times: int = 1
+    shown: list[tuple[str, str]] = []  # the other columns that the user asked to see
 
 
-class Method(Struct, kw_only=True):
+class Procedure(Struct, kw_only=True):
     """What was done, beside the rules."""
 
     effort: int | None = None
     seconds: float | None = None
     notes: list[str] = []  # on how the files were read: the rows and the columns that were left out
-
-
-class OtherBreak(Struct):
-    budget: int
-    witness: str | None
-
-
-class AuditRow(Struct, kw_only=True):
-    """One clusterer's audit."""
-
-    defender: str
-    measure: str
-    points: int
-    clusters: int
-    seed: int
-    keep: int
-    breaking_budget: int | None
-    lower_bound: int | None
-    exact: bool
-    cut_short: bool
-    limit: int
-    share: float | None
-    attack: str | None
-    rate: float | None
-    reseeding: float | None
-    weakest: str | None
-    lost: list[str]
-    rows: list[Any]
-    moved: list[Flow]
-    lucky: OtherBreak | None
-    crash: OtherBreak | None
-    cure: str | None
-    warnings: list[str]
-    witness: str | None
-    profile: list[dict[str, Any]] | None
-    profile_cut_short: bool
-    summary: str = ""
-    unstable: list[str] = []
-    stable_budget: int | None = None
-    stable_witness: str | None = None
-    nothing_cheaper: bool = False
-    tried_the_cheap: bool = True
-    agreement: float | None = None
-    segments: list[Segment] = []
-    changes: list[Change] = []
-    unread_columns: list[str] = []
-    seeded_steps: list[str] = []
-    files: list[str] = []
-    replay: str | None = None
-
-
-class AuditDocument(Struct, kw_only=True):
-    format: int = FORMAT
-    kind: str = "audit"
-    data: str
-    versions: dict[str, str]
-    answer: str
-    rules: dict[str, Any]
-    breaks: list[AuditRow]
-    method: Method = field(default_factory=Method)
-
-
-class Remedy(Struct, kw_only=True):
-    """`reason` says why it could not run, and `audit` is then None."""
-
-    remedy: str
-    agreement: float | None = None
-    budget: int | None = None
-    lower_bound: int | None = None
-    drift_followed: float | None = None
-    fit_seconds: float | None = None
-    reason: str | None = None
-    code: str = ""
-    audit: AuditRow | None = None
-
-
-class HardenDocument(Struct, kw_only=True):
-    format: int = FORMAT
-    kind: str = "harden"
-    data: str
-    versions: dict[str, str]
-    answer: str
-    recommended: str | None
-    rules: dict[str, Any]
-    remedies: list[Remedy]
-    method: Method
-
-
-class ExplainDocument(Struct, kw_only=True):
-    format: int = FORMAT
-    kind: str = "explain"
-    data: str
-    versions: dict[str, str]
-    answer: str = ""
-    clusterer: str
-    case: str
-    lost: list[str]
-    sizes: tuple[int, int]  # of the earlier table and the later
-    shared: int
-    differences: dict[str, int]  # by kind
-    undone: dict[str, int]
-    rows: list[Change]
-    common: str
-    moved: list[Flow]
-    segments: list[Segment]
-    cut_short: bool
-    warnings: list[str]
-    method: Method
+    disclosure: str = ""  # which of the folder's files hold rows of the table, and which columns

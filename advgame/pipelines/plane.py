@@ -6,15 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from ..frames.codec import Codec
-from ..support.arrays import Floats, Ints
+from ..support.arrays import Floats
+from .changes import column_name
 from .subject import Subject
 
-_MOST_ROWS = 3000  # more only blacken the picture
 _MANY_CODES = 32  # a column with more values, such as text, says nothing by its codes
-
-
-def drawn_rows(n: int, most: int = _MOST_ROWS) -> Ints:
-    return np.sort(np.random.default_rng(0).permutation(n)[:most])
 
 
 class Plane:
@@ -38,8 +34,7 @@ class Plane:
             self._axes = (axes[1:] if sparse.issparse(rows) and len(axes) > 2 else axes[:2]).T
             self.names = "main direction in which the rows differ", "second direction"
         else:
-            names = [codec.columns[j].name for j in self._columns]
-            named = [name if isinstance(name, str) else f"column {name}" for name in names]
+            named = [column_name(codec.columns[j].name) for j in self._columns]
             self.names = named[0], (*named, "(spread out to be seen)")[1]
 
     def _matrix(self, points: Floats) -> Any:

@@ -1,38 +1,41 @@
 """What is audited: the user's clusterer, their table as it is, and its clean clustering."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import clone
 
+from ..frames.blanking import Blanks
 from ..frames.codec import Codec, encoded
 from ..frames.native import as_table, columns_of, names_of, select_columns
 from ..game.board import Board, labelled_board, thin_clusters
 from ..game.game import Keep
-from ..game.protocols import Defender, Grouping
+from ..game.protocols import Anchoring, Defender, Grouping
 from ..game.round import Round
 from ..game.rules import Rules
 from ..game.table_judge import PipelineJudge, judge_for
-from ..jobs.session import Session
+from ..jobs.session import OutOfTime, Session
 from ..players.adapting import DefenderLike, as_defender, check_compatible, defender_seed
 from ..players.certified import VotingClusterer
 from ..players.clusterer import Clusterer, as_groups, set_game_defaults
+from ..players.needs import needs_of
 from ..players.pipelines import steps_of
 from ..players.specs import Spec, label_of
 from ..players.truth import own_labels
-from ..reading.identifiers import IDENTIFIER, exclusion_reason
+from ..reading.identifiers import exclusion_reason
 from ..search.multi_seed import MultiSeedGame
 from ..support import limits
 from ..support.arrays import Floats, Ints
 from ..support.errors import InputError, explained, quoted, unknown, whole
+from .naming import RowNames
+from .unread import Probe, features_in
 
-_PROBED_ROWS, _PROBED_COLUMNS = 200, 64  # a wider table is one of measurements, all of which are read
-_NEARLY_DISTINCT = 0.9  # of the rows, in a column that names them
+_MOST_HINTS = 6  # columns that one message names
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,8 @@ class Subject:
     spec: Spec | None = field(default=None, repr=False)
     fitted: Any = field(default=None, repr=False)
     fit_seconds: float = 0.0
+    names: RowNames = field(repr=False, kw_only=True)
+    blanks: Blanks = Blanks()
 
     @property
     def codec(self) -> Codec:
@@ -60,9 +65,25 @@ class Subject:
         """The labels, numbered from 0 with no number left out. Noise is -1."""
         return np.unique(np.append(-1, as_groups(self.labels)), return_inverse=True)[1][1:] - 1
 
+    @property
+    def read_columns(self) -> list[Any]:
+        return [column.name for column in self.codec.columns if not column.ignored]
+
+    @property
+    def alarms(self) -> list[str]:
+        """What a saved model says has changed in this table."""
+        return list(self.fitted.alarms_) if isinstance(self.fitted, Anchoring) else []  # type: ignore[attr-defined]
+
+    @property
+    def empty_clusters(self) -> list[str]:
+        """A saved model's own clusters that have no rows in this table."""
+        if self.measure != "stability" or not isinstance(self.fitted, Anchoring):
+            return []
+        return [str(number) for number in np.setdiff1d(self.fitted.clusters_, self.labels)]  # type: ignore[attr-defined]
+
     def light(self) -> "Subject":
         """What a worker needs of it."""
-        return replace(self, fitted=None, spec=None)
+        return replace(self, fitted=None, spec=None, names=None)  # type: ignore[arg-type]
 
     def game(self, rules: Rules, keep: Keep) -> MultiSeedGame:
         if rules.survival == "centre" and not self.codec.numeric:
@@ -70,9 +91,8 @@ class Subject:
         game = MultiSeedGame(self.board, self.defender, rules, self.seed, keep)
         check_compatible(self.defender, game)
         judge = game.judge
-        if (
-            isinstance(judge, PipelineJudge) and judge.by_members
-        ):  # a clusterer that takes no seed would answer otherwise each time
+        # A clusterer that takes no seed would answer otherwise each time.
+        if isinstance(judge, PipelineJudge) and judge.by_members:
             judge.known[self.seed] = Grouping(self.groups)
         return game
 
@@ -85,12 +105,6 @@ class Subject:
     def features(self, table: Any) -> Any:
         """A table as the clusterer's last step sees it, or None."""
         return features_in(self.defender, self.fitted, table)
-
-
-def features_in(defender: Defender, fitted: Any, table: Any) -> Any:
-    if not isinstance(defender, Clusterer):
-        return None
-    return defender.transformed(getattr(fitted, "estimator_", fitted), table)
 
 
 class Fit(NamedTuple):
@@ -112,31 +126,107 @@ def split_labels(X: Any, truth: Any) -> tuple[Any, Any]:
 
 
 def subject_of(
-    clusterer: DefenderLike, X: Any, truth: Any, seed: int, rules: Rules, session: Session, weights: Any = None
+    clusterer: DefenderLike,
+    X: Any,
+    truth: Any,
+    seed: int,
+    rules: Rules,
+    session: Session,
+    weights: Any = None,
+    *,
+    key: Any = None,
+    show: Any = None,
 ) -> Subject:
+    """From a table in Python. The key is not clustered, unless the pipeline cannot do without it."""
+    names = RowNames.of(X, key, show)
     X, truth = split_labels(X, truth)
+    fit = partial(
+        fitted_subject, clusterer, truth=truth, seed=seed, rules=rules, session=session, weights=weights, names=names
+    )
+    needs = needs_of(clusterer)
+    spare = [name for name in names.key if name not in needs.named]
+    if not spare:
+        return fit(X)
+    rest = select_columns(X, [name for name in names_of(X) or () if name not in spare])
+    if needs.kind == "whole" or not needs.reads_others:
+        return as_it_stands(lambda: fit(X), lambda: fit(rest), spare)
+    return fit(as_documents(rest) if needs.kind == "documents" else rest)
+
+
+def as_documents(table: Any) -> Any:
+    """A vectoriser takes one column, and not a frame."""
+    if len(names_of(table) or ()) != 1:
+        raise InputError("a vectoriser reads one column of text; name it with --columns")
+    return next(iter(columns_of(table))).fillna("")
+
+
+def as_it_stands(whole: Callable[[], Subject], trimmed: Callable[[], Subject], spare: Sequence[Any]) -> Subject:
+    """A pipeline that chooses its own columns gets the whole table, if it takes that and reads no `spare` column.
+
+    Those are keys, identifiers and dates. Otherwise it gets the table without them, unless it cannot do without.
+    """
+    outcomes: list[Subject | InputError] = []
+    for fit in (whole, trimmed):
+        try:
+            outcomes.append(subject := fit())
+        except OutOfTime:
+            raise
+        except InputError as error:
+            outcomes.append(error)
+            continue
+        if not set(spare) & set(subject.read_columns):
+            return subject
+    if isinstance(outcomes[0], InputError):
+        raise outcomes[0]
+    return outcomes[0]
+
+
+def fitted_subject(
+    clusterer: DefenderLike,
+    X: Any,
+    *,
+    truth: Any,
+    seed: int,
+    rules: Rules,
+    session: Session,
+    names: RowNames,
+    weights: Any = None,
+) -> Subject:
     defender, seed = as_defender(clusterer, for_table=True), whole("seed", seed, 0, 2**32 - 1)
     by_column = rules.survival == "centre" or rules.box or rules.radius or rules.bounds or rules.frozen
-    codec, points = encoded(X, weights, cell_by_cell=bool(by_column) or not isinstance(defender, Clusterer))
+    cell_by_cell = bool(by_column) or not isinstance(defender, Clusterer)
+    (codec, points), blanks = encoded(X, weights, cell_by_cell), Blanks()
     board = None if truth is None else labelled_board(points, None, truth, codec)
     if isinstance(defender, Clusterer):
         defender = _with_game_defaults(defender, board, rules)
         seed = seed if defender.random_state is None else defender.random_state
         fit = session.call(first_fit, defender, codec, seed)
-        codec = _with_roles(codec, points, defender, fit.model)
+        ignored, blanks = Probe(defender, fit.model, codec, seed).unread(points)
+        if blanks.columns:
+            codec, points = encoded(codec.original, weights, cell_by_cell, blanks.columns)
+        codec = replace(codec, columns=tuple(replace(c, ignored=j in ignored) for j, c in enumerate(codec.columns)))
+        board = labelled_board(points, None, truth, codec) if board and ignored else board
     elif codec.numeric and weights is None:
         ones = np.ones(len(points), np.int64)
         fit = Fit(None, own_labels(defender, points, ones, board.clusters if board else None, seed, None), [], 0.0)
         seed = defender_seed(defender, seed)
     else:
         raise InputError(f"{label_of(defender)} takes numbers alone; drop the table's text, gaps and weights")
-    board = replace_codec(board, codec) if board else _own_board(points, fit.labels, codec)
-    notes = [*_identifiers(codec), *(f"the clusterer warns: {warning}" for warning in fit.warnings)]
-    notes += thin_clusters(board) if rules.survival == "centre" else []
-    measure = "stability" if truth is None else "recovery"
+    board = board or _own_board(points, fit.labels, codec)
+    # A saved model's alarms are reported as such.
+    warned = [f"the clusterer warns: {warning}" for warning in fit.warnings if not warning.startswith("DataChanged")]
+    notes = (*_identifiers(codec), *warned, *(thin_clusters(board) if rules.survival == "centre" else ()))
+    measure, name = "stability" if truth is None else "recovery", label_of(defender)
     return Subject(
-        defender, board, seed, fit.labels, measure, tuple(notes), label_of(defender), None, fit.model, fit.seconds
+        defender, board, seed, fit.labels, measure, notes, name, None, fit.model, fit.seconds, blanks, names=names
     )
+
+
+def vouched(clusterer: Any, row_by_row: bool) -> Any:
+    """A copy with the user's word that each step treats each row alone, if it is a remedy that asks for that."""
+    if row_by_row and hasattr(clusterer, "vouched_for"):
+        return clone(clusterer).set_params(row_by_row=True)
+    return clusterer
 
 
 def replace_codec(board: Board, codec: Codec) -> Board:
@@ -176,54 +266,23 @@ def first_fit(defender: Clusterer, codec: Codec, seed: int) -> Fit:
     except InputError as error:
         raise InputError(f"{label_of(defender)}: {error}") from error
     except Exception as error:
-        raise InputError(f"the clusterer fails on the clean data ({explained(error)}){_hints(codec, error)}") from error
+        raise InputError(f"the clusterer fails on the clean data ({explained(error)}){_hints(codec)}") from error
     return Fit(model, labels, list(defender.warnings), time.perf_counter() - started)
 
 
-def _hints(codec: Codec, error: Exception) -> str:
-    """The columns that may be the cause. A value that the error quotes tells which."""
-    if codec.by_rows:
+def _hints(codec: Codec) -> str:
+    """The columns that may be the cause."""
+    if codec.by_rows or len(codec.columns) == 1:
         return ""
     pairs = zip(codec.columns, columns_of(codec.original))
-    coded = [(column, cells) for column, cells in pairs if column.levels is not None and cells.dtype.kind != "b"]
-    quoted_in_error = [column for column, cells in coded if repr(cells.iloc[0]) in str(error)]
-    nested = [column for column, cells in coded if np.ndim(cells.iloc[0]) and "sequence" in str(error)]
-    text = [*quoted_in_error, *nested, *(column for column, _ in coded)]
-    gaps = [column for column in codec.columns if column.flag is not None]
-    hints = [f"{quoted(c.name)} does not hold numbers, so encode it, drop it or make it the labels" for c in text[:1]]
-    hints += [f"{quoted(c.name)} has gaps, so add an imputer or drop those rows" for c in gaps[:1]]
-    return "".join(f"; column {hint}" for hint in hints)
+    text = [quoted(column.name) for column, cells in pairs if column.levels is not None and cells.dtype.kind != "b"]
+    gaps = [quoted(column.name) for column in codec.columns if column.flag is not None]
+    hints = [f"; if it reads {_one_of(text)}, which holds no numbers, encode it or drop it"] if text else []
+    return "".join([*hints, *([f"; if it reads {_one_of(gaps)}, which has gaps, add an imputer"] if gaps else [])])
 
 
-def _with_roles(codec: Codec, points: Floats, defender: Clusterer, fitted: Any) -> Codec:
-    """Mark the columns that the pipeline does not read, by changing each and seeing whether its features change."""
-    if codec.by_rows or not 1 < len(codec.columns) <= _PROBED_COLUMNS:
-        return codec
-    rows = np.random.default_rng(0).permutation(len(points))[:_PROBED_ROWS]
-    sample, columns = points[rows], []
-    clean = features_in(defender, fitted, codec.new_rows(sample))
-    for j, column in enumerate(codec.columns):
-        changed, extremes = sample.copy(), [points[:, j].min(), points[:, j].max()]
-        changed[:, j] = np.roll(sample[:, j], 1)
-        changed[:2, j], changed[2:4, j] = extremes[: len(changed[:2])], extremes[::-1][: len(changed[2:4])]
-        ignored = extremes[0] < extremes[1] and _same(clean, features_in(defender, fitted, codec.new_rows(changed)))
-        # A vote hashes every column, and the attack on it must be free to choose each.
-        identifies = ignored and not isinstance(defender, VotingClusterer) and _names_rows(column.name, points[:, j])
-        columns.append(replace(column, ignored=bool(ignored), identifies=bool(identifies)))
-    return replace(codec, columns=tuple(columns))
-
-
-def _same(first: Any, second: Any) -> bool:
-    if first is None or second is None or first.shape != second.shape:
-        return False
-    return not (first != second).nnz if sparse.issparse(first) else np.array_equal(first, second, equal_nan=True)
-
-
-def _names_rows(name: Any, values: Floats) -> bool:
-    is_whole = bool((values == np.rint(values)).all())
-    return is_whole and bool(
-        IDENTIFIER.fullmatch(str(name)) or len(np.unique(values)) >= _NEARLY_DISTINCT * len(values)
-    )
+def _one_of(names: list[str]) -> str:
+    return "column " + " or ".join(names[:_MOST_HINTS]) + " or another" * (len(names) > _MOST_HINTS)
 
 
 def _identifiers(codec: Codec) -> list[str]:

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +15,8 @@ from scipy import sparse
 from ..support import limits
 from ..support.errors import InputError, explained, located
 from ..support.files import read_bytes
-from ..support.words import count, plain
-from .columns import Reader, left_out
+from ..support.words import count, listing, plain
+from .columns import Reader
 from .numbers import as_text
 
 # As pandas reads a column of text.
@@ -30,6 +30,7 @@ class Reading:
     frame: Any
     labels: np.ndarray | None
     notes: list[str]
+    complete: Sequence[str] = ()  # the columns in which a gap left its row out
 
 
 def matrix_reading(path: Path, choices: dict[str, Any]) -> Reading | None:
@@ -68,46 +69,27 @@ def _wide_array(content: bytes) -> Any:
     return None
 
 
-def readings(
-    reader: Reader, columns: list[str] | None, label: str | None, with_text: bool, key: str | None = None
-) -> Iterator[Reading]:
-    """The table as a clusterer might take it, the fullest first: with its text, then its gaps, then with neither."""
-    label = label and reader.column(label)
-    names = (
-        [reader.column(name) for name in columns]
-        if columns
-        else [name for name in reader.frame if name not in (label, key)]
-    )
-    roles = reader.roles(names)
-    reasons = {} if columns else roles.excluded | dict.fromkeys(roles.words, "text")
-    choices = [[name for name in names if name not in reasons]]
-    if with_text and not columns:
-        choices[:0] = [[name for name in names if name not in roles.excluded], names]
-    before = list(reader.notes)
-    for chosen, with_gaps in dict.fromkeys(
-        [*((tuple(chosen), True) for chosen in choices), (tuple(choices[-1]), False)]
-    ):
-        if not chosen:
-            continue
-        found = reader.points([name for name in chosen if name not in roles.words], label, None, with_gaps)
-        numbers = dict(zip(found.columns, found.points.T))
-        cells = {
-            name: _numbers(numbers[name], reader.frame[name])
-            if name in numbers
-            else _words(reader.frame[name][found.rows])
-            for name in chosen
-        }
-        frame = pd.DataFrame(cells, pd.Index(found.rows, name="row"))
-        notes = [
-            f"using {len(frame):,} of {count(len(reader.frame), 'row')} and the columns "
-            f"{plain(', '.join(chosen), 400)}",
-            *reader.notes[1:],
-        ]
-        reader.notes[:] = before  # or the next reading would repeat this one's
-        if skipped := {name: why for name, why in reasons.items() if name not in chosen}:
-            notes.append(left_out(skipped))
-        labels = None if found.labels is None else np.array([*found.names, "-1"])[found.labels]
-        yield Reading(frame, labels, notes)
+def reading_of(reader: Reader, chosen: list[str], label: str | None, complete: Container[str] = ()) -> Reading:
+    """These columns, in the types that pandas would give them. A row is left out for a gap in a `complete` one."""
+    before, numeric = list(reader.notes), [name for name in chosen if reader.is_numeric(name)]
+    found = reader.points(numeric, label and reader.column(label), None, with_gaps=True)
+    notes = reader.notes[1:]
+    reader.notes[:] = before  # or another reading would repeat this one's
+    gaps = np.isnan(found.points) & [name in complete for name in numeric or [""]]
+    kept = ~gaps.any(axis=1)
+    if not kept.any():
+        raise InputError("every row has a missing value; add an imputer, or choose other --columns")
+    rows, numbers = found.rows[kept], dict(zip(numeric, found.points[kept].T))
+    cells = {
+        name: _numbers(numbers[name], reader.frame[name]) if name in numbers else _words(reader.frame[name][rows])
+        for name in chosen
+    }
+    if dropped := [str(row) for row in found.rows[~kept]]:
+        notes.append(f"left out {count(len(dropped), 'row')} with missing values: {listing(dropped)}")
+    using = f"using {len(rows):,} of {count(len(reader.frame), 'row')} and the columns {plain(', '.join(chosen), 400)}"
+    labels = None if found.labels is None else np.array([*found.names, "-1"])[found.labels[kept]]
+    with_gaps = [name for j, name in enumerate(numeric) if gaps[:, j].any()]
+    return Reading(pd.DataFrame(cells, pd.Index(rows, name="row")), labels, [using, *notes], with_gaps)
 
 
 def _numbers(values: np.ndarray, cells: pd.Series) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ..game.goal import Goal
 from ..game.rules import RULE_NAMES, Rules
 from ..players.adapting import new_game
 from ..players.registry import Registry
@@ -19,7 +20,6 @@ from ..support.errors import InputError, located, quoted, unknown, whole
 from ..support.words import distinct
 from .schema import Data, RulesTable, Scenario
 from .sources import BoardSource, source_of
-from ..game.goal import Goal
 
 _SPREAD_DEFENDERS = ("em", "weighted-em", "threshold-em", "rrem")
 _MOST_PROBED_LIMITS = 4  # each costs a round for every pairing

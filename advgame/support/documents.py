@@ -67,9 +67,9 @@ class _Head(msgspec.Struct):
     kind: Any = None
 
 
-def load_json(path: Path, schema: type[T], kind: str) -> T:
+def load_json(path: Path, schema: type[T], kind: str, is_ours: bool = False) -> T:
     """One of our JSON files. The format is read first, since a newer one need not fit the schema."""
-    content = read_bytes(path, limits.STORED_BYTES).removeprefix(b"\xef\xbb\xbf")
+    content = read_bytes(path, limits.STORED_BYTES, is_ours).removeprefix(b"\xef\xbb\xbf")
     with located(path):
         try:
             head = msgspec.json.decode(content, type=_Head)

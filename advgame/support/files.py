@@ -41,9 +41,9 @@ def refuse_input(path: Path) -> None:
         raise InputError(f"{path}: it is an input of this command, so it is never overwritten; write somewhere else")
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    """A file's content, unpacked if its name ends in .gz. `-` is standard input."""
-    if (inputs := _inputs.get()) is not None and path.name != "run.json":  # a run replaces its own mark
+def read_bytes(path: Path, limit: int, is_ours: bool = False) -> bytes:
+    """A file's content, unpacked if its name ends in .gz. `-` is standard input. One that `is_ours` may be replaced."""
+    if (inputs := _inputs.get()) is not None and not is_ours:
         inputs.append(path)
     try:
         if str(path) == "-":

@@ -31,7 +31,7 @@ def as_number(value: float, digits: int = 6) -> str:
     if not math.isfinite(value) or not (value == 0 or 1e-6 <= abs(value) < 1e15):
         return f"{value:.3g}"
     places = max(digits - 1 - math.floor(math.log10(abs(value) or 1)), 0)
-    text = f"{value + 0.0:{',' * (abs(value) >= 10_000)}.{places}f}"
+    text = f"{value + 0.0:{',' if abs(value) >= 10_000 else ''}.{places}f}"
     return text.rstrip("0").removesuffix(".") if places else text
 
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from ..search.shuffle import Shuffle
-from ..support.documents import FORMAT, load_json
+from ..support.documents import FORMAT
 from ..support.files import write_csv, writing
 
 

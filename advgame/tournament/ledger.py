@@ -12,8 +12,8 @@ from ..search.witness_file import MoveFile
 from ..support.seeds import digest
 from ..support.words import slug
 from ..version import VERSION
-from .outcome import Outcome
 from .document import BreakRow, FailureRow, RoundRow, Row
+from .outcome import Outcome
 from .solve import Cells
 
 

@@ -16,6 +16,7 @@ from ..jobs.folder import open_folder
 from ..jobs.journal import Journal
 from ..jobs.workers import Workers
 from ..players.registry import Registry
+from ..players.specs import normalize_name
 from ..scenario import schema
 from ..scenario.grid import Entrants, Setting, settings_of
 from ..search.breaks import INTERRUPTED
@@ -27,13 +28,12 @@ from ..support.status import StatusLine
 from ..support.versions import versions
 from . import summary
 from .batches import Batches
+from .document import FILES, SettingRow, save
 from .ledger import TRANSFER, Ledger, MatchId
 from .match import Match
 from .outcome import Outcome, stopped
-from .document import FILES, SettingRow, save
 from .result import Result
 from .solve import solutions
-from ..players.specs import normalize_name
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,9 @@ def tournament_of(
 
 def _with_effort(setting: Setting, effort: int) -> Setting:
     adversaries = [
-        replace(player, spec=player.spec | {"effort": effort}) if normalize_name(player.spec["use"]) == "auto" else player
+        replace(player, spec=player.spec | {"effort": effort})
+        if normalize_name(player.spec["use"]) == "auto"
+        else player
         for player in setting.adversaries
     ]
     return replace(setting, adversaries=tuple(adversaries))

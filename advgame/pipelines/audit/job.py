@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 from ...game.rules import RULES_DOC, RuleKeywords, Rules, rules_from
 from ...jobs.session import Effort, Session
@@ -15,8 +14,10 @@ from ...players.registry import Registry
 from ...players.specs import label_of
 from ...support.docstrings import documented
 from ...support.words import distinct
-from ..subject import subject_of
-from .outcome import Audit, origin
+from ..documents import Procedure
+from ..subject import subject_of, vouched
+from .audited import Audited, document_of
+from .outcome import Audit, audit_of
 from .running import audit_all
 
 TABLE_DOC = """
@@ -34,6 +35,12 @@ workers : int, default 1
     Processes that share the searches, where there are several. The result is the same for any number.
 sample_weight : array of shape (rows,), optional
     For the pipeline's last step. A changed row keeps its weight, and an added row has the median.
+key : str or list of str, optional
+    The columns that name each row in the results. They are not clustered. By default a row is known by its number.
+show : str or list of str, optional
+    Columns to show beside each changed row. No other column that the pipeline does not read is shown or stored.
+row_by_row : bool, default False
+    Your word that each step treats each row alone, so that `Anchored` or `Vote` may prove a bound.
 """
 
 
@@ -49,6 +56,9 @@ def audit(
     seconds: float | None = None,
     workers: int = 1,
     sample_weight: Any = None,
+    key: Any = None,
+    show: Any = None,
+    row_by_row: bool = False,
     **rules: Unpack[RuleKeywords],
 ) -> Audit:
     """Attack your own clusterer on your own table, with the `auto` adversary.
@@ -76,7 +86,9 @@ def audit(
     """
     own, session = audit_rules(rules), Session(Effort.checked(effort, seconds, workers))
     with session.workers:
-        return audit_all([subject_of(clusterer, X, labels, seed, own, session, sample_weight)], own, keep, session)[0]
+        clusterer = vouched(clusterer, row_by_row)
+        subject = subject_of(clusterer, X, labels, seed, own, session, sample_weight, key=key, show=show)
+        return audit_of(audit_all([subject], own, keep, session)[0])
 
 
 @documented(table=TABLE_DOC, rules=RULES_DOC)
@@ -91,6 +103,9 @@ def compare(
     seconds: float | None = None,
     workers: int = 1,
     sample_weight: Any = None,
+    key: Any = None,
+    show: Any = None,
+    row_by_row: bool = False,
     **rules: Unpack[RuleKeywords],
 ) -> pd.DataFrame:
     """Audit several clusterers, or one at several K, side by side. Each is held to its own clean clustering.
@@ -108,8 +123,8 @@ def compare(
     -------
     DataFrame
         A row for each: `clusters`, `budget`, `lower_bound`, the `weakest` cluster and its `size`, the rows
-        `moved`, `reseeding`, `cut_short`, the whole `audit`, the `stable_budget`, and the `agreement`: the adjusted
-        Rand index with the labels, or without any, with the first row's clusters.
+        `moved`, `reseeding`, `cut_short`, its `state`, the whole `audit`, the `stable_budget`, and the `agreement`:
+        the adjusted Rand index with the labels, or without any, with the first row's clusters.
 
     Examples
     --------
@@ -128,10 +143,12 @@ def compare(
         }
     own, session = audit_rules(rules), Session(Effort.checked(effort, seconds, workers))
     with session.workers:
-        subjects = [
-            replace(subject_of(one, X, labels, seed, own, session, sample_weight), name=str(name))
-            for name, one in clusterers.items()
-        ]
+        subjects = []
+        for name, one in clusterers.items():
+            subject = subject_of(
+                vouched(one, row_by_row), X, labels, seed, own, session, sample_weight, key=key, show=show
+            )
+            subjects.append(replace(subject, name=str(name)))
         return side_by_side(audit_all(subjects, own, None, session))
 
 
@@ -143,26 +160,22 @@ def audit_rules(keywords: Mapping[str, Any]) -> Rules:
     return rules_from({"survival": "centre" if "tolerance" in keywords else "members", **keywords})
 
 
-def agreements(audits: list[Audit]) -> list[float | None]:
-    """With the labels if there are any, or else with the first clustering. None for one of other rows."""
-    first = audits[0].board.labels
-    groups = [origin(found).subject.groups for found in audits]
-    return [float(adjusted_rand_score(first, own)) if len(own) == len(first) else None for own in groups]
-
-
-def side_by_side(audits: list[Audit]) -> pd.DataFrame:
-    sizes = [{found.board.name(k): size for k, size in enumerate(found.board.sizes)} for found in audits]
+def side_by_side(audits: list[Audited]) -> pd.DataFrame:
+    rows = document_of(audits, "the table", Procedure()).breaks
+    sizes = [{segment.name: segment.size for segment in row.segments}.get(row.weakest or "") for row in rows]
+    moved = [sum(flow.rows for flow in row.moved) if row.breaking_budget is not None else None for row in rows]
     columns = {
-        "clusters": [found.board.clusters for found in audits],
-        "budget": pd.array([found.budget for found in audits], dtype="Int64"),
-        "lower_bound": pd.array([found.lower_bound for found in audits], dtype="Int64"),
-        "weakest": [found.weakest for found in audits],
-        "size": pd.array([own.get(found.weakest or "") for own, found in zip(sizes, audits)], dtype="Int64"),
-        "moved": [len(found.moved) for found in audits],
-        "reseeding": [found.reseeding for found in audits],
-        "cut_short": [found.cut_short for found in audits],
-        "audit": pd.Series(audits, dtype=object).to_numpy(),
-        "stable_budget": pd.array([found.stable_budget for found in audits], dtype="Int64"),
-        "agreement": agreements(audits),
+        "clusters": [row.clusters for row in rows],
+        "budget": pd.array([row.breaking_budget for row in rows], dtype="Int64"),
+        "lower_bound": pd.array([row.lower_bound for row in rows], dtype="Int64"),
+        "weakest": [row.weakest for row in rows],
+        "size": pd.array(sizes, dtype="Int64"),
+        "moved": pd.array(moved, dtype="Int64"),
+        "reseeding": [row.reseeding for row in rows],
+        "cut_short": [row.cut_short for row in rows],
+        "audit": pd.Series([audit_of(audited) for audited in audits], dtype=object).to_numpy(),
+        "stable_budget": pd.array([row.stable_budget for row in rows], dtype="Int64"),
+        "agreement": [row.agreement for row in rows],
+        "state": [row.state for row in rows],
     }
-    return pd.DataFrame(columns, pd.Index([origin(found).subject.name for found in audits], name="clusterer"))
+    return pd.DataFrame(columns, pd.Index([row.defender for row in rows], name="clusterer"))

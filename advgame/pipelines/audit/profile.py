@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from ...game.board import Board
 from ...game.goal import Goal, Target, target_of
 from ...game.rules import Rules
 from ...jobs.session import Task
-from ..findings import Finding, Played, cheaper
 from ..subject import Subject
+from .findings import Finding, Played, cheaper
 from .searches import search_task, stability_task
 
 THREATS = ("any", "plausible", "copies", "deletions")
@@ -37,6 +38,15 @@ class Profile:
         cells = {threat: self.cells[threat][k].best for threat in THREATS}
         return [threat for threat, best in cells.items() if best is None or self._is_nearly_all(best, k)]
 
+    def untested(self, k: int) -> list[str]:
+        """The threats under which the cheap attacks were not all tried, so that far fewer rows may do."""
+        cells = {threat: self.cells[threat][k] for threat in THREATS}
+        return [
+            threat
+            for threat, found in cells.items()
+            if not found.tried_the_cheap and not (found.best and found.best.budget <= (found.lower_bound or 1))
+        ]
+
     def _is_nearly_all(self, best: Played, k: int) -> bool:
         return best.rows is not None and best.budget >= _NEARLY_ALL * self.board.sizes[k]
 
@@ -47,9 +57,21 @@ class Profile:
         for threat in THREATS:
             frame[threat] = pd.array([found.best and found.best.budget for found in self.cells[threat]], dtype="Int64")
         frame["stability"] = self.stability.figures or np.nan
+        frame["untested"] = [" ".join(self.untested(k)) for k in range(board.clusters)]
         frame.attrs["cut_short"] = self.cut_short
         frame.attrs["got_nowhere"] = {name: self.got_nowhere(k) for k, name in enumerate(names)}
         return frame
+
+    def records(self, paths: dict[Any, str]) -> list[dict[str, Any]]:
+        """For the document. `paths` says where each cell's witness was stored."""
+        frame = self.frame().reset_index()
+        rows: list[dict[str, Any]] = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        for k, row in enumerate(rows):
+            row["witnesses"] = {threat: paths.get((self.board, threat, k)) for threat in self.cells}
+            row["lower_bounds"] = {threat: cells[k].lower_bound for threat, cells in self.cells.items()}
+            row["cut_short"] = [threat for threat, cells in self.cells.items() if cells[k].cut_short]
+            row["got_nowhere"], row["untested"] = self.got_nowhere(k), self.untested(k)
+        return rows
 
 
 def variants(rules: Rules) -> dict[str, Rules]:

@@ -1,8 +1,7 @@
 """Running the searches of some audits together, and turning what they find into answers."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -12,18 +11,21 @@ from ...game.game import Game
 from ...game.goal import Goal, Target
 from ...game.rules import Rules
 from ...jobs.session import Session
-from ...search.breaks import Break, conclude, witness_of
+from ...search.breaks import Break, conclude
 from ...search.evidence import Evidence
 from ...search.witness import Witness
 from ...support.errors import whole
-from ...support.words import VERBS, count, listing
-from ..findings import Finding, Played
+from ...support.words import VERBS, count
 from ..subject import Subject
-from .outcome import Audit, Origin
+from .audited import Audited
+from .findings import Finding, Played
 from .profile import Profile, breaks_in, cheapest, profile_of, profile_tasks
 from .searches import reseeding_task, search_task, stable_goal, unstable_clusters
+from .sentences import clusters_named
+from .witnesses import witness_for
 
 _RESEEDING = 0.4  # of the time, at most; a search needs the rest to find anything
+_BRIEF = 10  # the effort is divided by this; at the default, that still covers the cheap attacks
 
 
 def audit_all(
@@ -32,15 +34,12 @@ def audit_all(
     keep: int | None,
     session: Session,
     profiled: bool = False,
-    offers_a_cure: bool = True,
-) -> list[Audit]:
+    share: float = 1.0,
+) -> list[Audited]:
     """No search depends on another's result, so the answers are the same for any number of workers."""
-    games = [
-        s.game(rules, s.board.clusters if keep is None else whole("keep", keep, 1, s.board.clusters)) for s in subjects
-    ]
-    reseeded = session.run(
-        [reseeding_task(s, rules, game.goals[0]) for s, game in zip(subjects, games)], Finding, _RESEEDING
-    )
+    games = [game_for(subject, rules, keep) for subject in subjects]
+    tasks = [reseeding_task(subject, rules, game.goals[0]) for subject, game in zip(subjects, games)]
+    reseeded = session.run(tasks, Finding, _RESEEDING * share)
     cells = [profile_tasks(subject, rules, session.effort.fits) if profiled else [] for subject in subjects]
     headlines = []
     for subject, game, clean, own in zip(subjects, games, reseeded, cells):
@@ -48,14 +47,31 @@ def audit_all(
         # A headline gets as much of the time as its whole profile.
         weight = max(len(own), 1)
         headlines.append(search_task(subject, rules, [*filter(None, goals)], session.effort.fits, "", weight))
-    findings = iter(session.run([*headlines, *(task for own in cells for task in own)], Finding))
+    findings = iter(session.run([*headlines, *(task for own in cells for task in own)], Finding, share))
     audits, firsts = [], list(islice(findings, len(subjects)))
     for subject, game, clean, finding, own in zip(subjects, games, reseeded, firsts, cells):
         profile = profile_of(game.board, rules, list(islice(findings, len(own))), finding) if own else None
-        finding = _improved(finding, game, clean, profile)
-        origin = Origin(subject, rules, session.effort, finding, offers_a_cure and session.effort.seconds is None)
-        audits.append(_audit(origin, game, clean, profile))
+        audits.append(_audited(subject, rules, session, game, _improved(finding, game, clean, profile), clean, profile))
     return audits
+
+
+def audit_briefly(
+    subjects: list[Subject], rules: Rules, keep: int | None, session: Session, enough: int
+) -> list[Audited]:
+    """For clusterers that are outranked whatever is found. A search stops at a break of fewer rows than `enough`."""
+    games, effort = [game_for(subject, rules, keep) for subject in subjects], -(-session.effort.fits // _BRIEF)
+    tasks = [search_task(s, rules, [game.goals[0]], effort, "", enough=enough) for s, game in zip(subjects, games)]
+    return [
+        _audited(subject, rules, session, game, finding, Finding(), None)
+        for subject, game, finding in zip(subjects, games, session.run(tasks, Finding))
+    ]
+
+
+def game_for(subject: Subject, rules: Rules, keep: int | None) -> Game:
+    """It refuses a bad rule. A saved model's cluster that has no rows counts toward `keep`, as lost."""
+    present = subject.board.clusters
+    keep = present if keep is None else whole("keep", keep, 1, present + len(subject.empty_clusters))
+    return subject.game(rules, min(keep, present))
 
 
 def _stable(game: Game, reseeded: Finding) -> Goal | None:
@@ -80,13 +96,6 @@ def _rate(played: Played | None, game: Game) -> float | None:
     return sum(game.goals[0].met(played.on(game.board, alive)) for alive in played.refits) / FRESH_SEEDS
 
 
-def witness_for(subject: Subject, game: Game, goal: Goal, played: Played | None) -> Witness | None:
-    if played is None:
-        return None
-    made = witness_of(game, played.on(game.board), goal, subject.name, "auto")
-    return replace(made, defender=subject.spec) if subject.spec else made
-
-
 def _concluded(subject: Subject, game: Game, finding: Finding) -> Break:
     best, lucky, crash = (p.on(game.board) if p else None for p in (finding.best, finding.lucky, finding.crash))
     rate = _rate(finding.best, game) if best and best.budget else None
@@ -103,54 +112,59 @@ def _concluded(subject: Subject, game: Game, finding: Finding) -> Break:
     if finding.cut_short:
         game.meter.cut_short = finding.cut_short
     found = conclude(game, game.goals[0], subject.name, "auto", evidence)
-    return (
-        replace(found, witness=replace(found.witness, defender=subject.spec))
-        if found.witness and subject.spec
-        else found
-    )
+    return replace(found, witness=witness_for(subject, game, game.goals[0], best))
 
 
-def _audit(origin: Origin, game: Game, reseeded: Finding, profile: Profile | None) -> Audit:
-    (subject, rules, _, finding, _), board, goal = origin, game.board, game.goals[0]
+def _audited(
+    subject: Subject,
+    rules: Rules,
+    session: Session,
+    game: Game,
+    finding: Finding,
+    reseeded: Finding,
+    profile: Profile | None,
+) -> Audited:
+    board, goal = game.board, game.goals[0]
+    if subject.empty_clusters:
+        return _lost_already(subject, rules, session, game)
     found = _concluded(subject, game, finding)
     played, unstable = found.round, [board.name(k) for k in unstable_clusters(reseeded)]
-    reseeding = None if found.budget == 0 else _rate(reseeded.best, game)
-    stable_budget = finding.stable.budget if finding.stable else None
-    inherited = {item.name: getattr(found, item.name) for item in fields(Break)}
-    inherited["warnings"] = (*subject.notes, *found.warnings, *_warnings(subject, rules, finding))
-    inherited["summary"] = _chance(reseeding, unstable, stable_budget, rules) + found.summary
+    reseeding = None if found.budget == 0 else _rate(reseeded.best, game) if game.fresh_seeds.matter else 0.0
+    chance = _chance(reseeding, unstable, finding.stable.budget if finding.stable else None, rules)
+    warnings = (*subject.notes, *found.warnings, *_warnings(subject, rules, finding))
     weakest = board.name(int(np.where(played.alive, -1, played.strain).argmax())) if played else None
     is_lucky = finding.lucky and (found.budget is None or finding.lucky.budget < found.budget)
-    taken: Any = played.move.rows[played.move.counts > 0] if played and played.move.rows is not None else []
-    return Audit(
-        **inherited,
-        measure=subject.measure,
+
+    def witness(other: Played | None) -> Witness | None:
+        return (
+            found.witness
+            if other is finding.best
+            else witness_for(subject, game, goal, other.on(board) if other else None)
+        )
+
+    return Audited(
+        subject,
+        rules,
+        session.effort,
+        finding,
+        replace(found, summary=chance + found.summary, warnings=warnings),
         weakest=goal.name if played and isinstance(goal, Target) else weakest,
-        rows=subject.codec.index.take(taken).tolist(),
-        new_values=_new_values(subject, finding.best),
-        board=board,
-        labels=subject.labels,
-        seed=subject.seed,
         reseeding=reseeding,
-        lucky=witness_for(subject, game, goal, finding.lucky) if is_lucky else None,
-        crash=witness_for(subject, game, goal, finding.crash),
         unstable=unstable,
-        stable_budget=stable_budget,
-        stable_witness=found.witness
-        if finding.stable is finding.best
-        else witness_for(subject, game, goal, finding.stable),
-        _origin=origin,
-        _profiles=[profile] if profile else [],
+        stable_witness=witness(finding.stable),
+        lucky=witness(finding.lucky) if is_lucky else None,
+        crash=witness(finding.crash) if finding.crash else None,
+        profile=profile,
     )
 
 
-def _new_values(subject: Subject, best: Played | None) -> Any:
-    codec, points = subject.codec, subject.board.points[:0]
-    if best and best.points is not None:
-        points = np.repeat(best.points, best.counts, axis=0)
-    replaced = best.rows[best.counts > 0] if best and best.rows is not None and len(points) else None
-    is_plain = codec.numeric and not any(column.identifies for column in codec.columns)
-    return points if is_plain else codec.frame(points, range(len(points)), replaced).to_numpy()
+def _lost_already(subject: Subject, rules: Rules, session: Session, game: Game) -> Audited:
+    """Whatever holds for the model's other clusters, nothing can be claimed for the model."""
+    goal, lost = game.goals[0], clusters_named(subject.empty_clusters)
+    summary = f"{subject.name} has lost {lost} with no attack: no row of this table is in it."
+    found = Break(0, True, game.limit(goal), goal.keep, None, None, subject.notes, summary, None, None)
+    finding = Finding(None, tried_the_cheap=True)
+    return Audited(subject, rules, session.effort, finding, found, None, None, [], None, None, None, None)
 
 
 def _chance(reseeding: float | None, unstable: list[str], stable_budget: int | None, rules: Rules) -> str:
@@ -162,7 +176,7 @@ def _chance(reseeding: float | None, unstable: list[str], stable_budget: int | N
     other = "No break of the others was found"
     if stable_budget is not None:
         other = f"A break of the others takes at most {count(stable_budget, f'{VERBS[rules.threat]} row')}"
-    return f"{opening}Unstable: {'cluster' if len(unstable) == 1 else 'clusters'} {listing(unstable, 20)}. {other}. "
+    return f"{opening}Unstable: {clusters_named(unstable)}. {other}. "
 
 
 def _warnings(subject: Subject, rules: Rules, finding: Finding) -> list[str]:
@@ -171,6 +185,7 @@ def _warnings(subject: Subject, rules: Rules, finding: Finding) -> list[str]:
         warnings.append(f"frozen has no effect under {rules.threat!r}, which changes no row")
     if finding.crash:
         warnings.append(f"a move of {finding.crash.budget:,} crashed {subject.name} ({finding.crash.crash})")
-    if not finding.tried_the_cheap and not finding.cut_short:
+    is_settled = finding.best and finding.best.budget <= (finding.lower_bound or 1)
+    if not (finding.tried_the_cheap or finding.cut_short or finding.stopped_early or is_settled):
         warnings.append("the effort ran out before the cheap attacks were tried, so far fewer rows may do; raise it")
     return warnings

@@ -26,8 +26,8 @@ from ...search.multi_seed import ENOUGH, ConfirmedRecords
 from ...search.progress import reported
 from ...support.errors import IllegalMove
 from ...support.seeds import derive
-from ..findings import Finding, Played
 from ..subject import Subject
+from .findings import Finding, Played
 
 _MOST_CHANCE_LOSSES = 2  # of ten fresh seeds; a cluster that is lost on more is unstable
 _RESAMPLES = 100  # as in R's clusterboot
@@ -66,13 +66,18 @@ def stable_goal(goal: Goal, clusters: int, unstable: list[int]) -> Goal | None:
     return Stable(goal.keep, tuple(unstable)) if len(unstable) < goal.keep else None
 
 
-def search_task(subject: Subject, rules: Rules, goals: list[Goal], effort: int, title: str, weight: float = 1) -> Task:
-    """`effort` includes the audit's own fit and its refits under fresh seeds, which every search shares."""
+def search_task(
+    subject: Subject, rules: Rules, goals: list[Goal], effort: int, title: str, weight: float = 1, enough: int = 0
+) -> Task:
+    """`effort` includes the audit's own fit and its refits under fresh seeds, which every search shares.
+
+    The search stops at a break of fewer rows than `enough`.
+    """
     rules = replace(rules, target=None)  # the goals name it
     shared = 1 + FRESH_SEEDS * subject.game(rules, goals).fresh_seeds.matter
     fits = max(effort - shared, (effort + 1) // 2)
-    key = [subject.name, stored_rules(rules), repr(goals), effort]
-    return Task(key, partial(_search, subject.light(), rules, goals, fits), weight, title or subject.name)
+    key = [subject.name, stored_rules(rules), repr(goals), effort, enough]
+    return Task(key, partial(_search, subject.light(), rules, goals, fits, enough), weight, title or subject.name)
 
 
 def _search(
@@ -80,14 +85,17 @@ def _search(
     rules: Rules,
     goals: list[Goal],
     fits: int,
+    enough: int,
     seconds: float | None,
     earlier: Finding,
     tell: Tell,
 ) -> Finding:
     game, adversary = subject.game(rules, goals), Registry().build("adversary", {"use": "auto", "effort": fits})
-    finding = Finding()
+    finding = Finding(stopped_early=enough > 0)
 
     def so_far(game: Game) -> Finding:
+        if (best := game.best(goals[0])) and best.budget < enough:
+            game.meter.end_the_search()
         return _filled(finding, game, [evidence_so_far(game, goal) for goal in goals])
 
     evidence: list[Evidence] = []
@@ -116,6 +124,7 @@ def _filled(finding: Finding, game: Game, evidence: list[Evidence]) -> Finding:
         lower_bound=finding.lower_bound,
         unproved=finding.unproved,
         tried_the_cheap=finding.tried_the_cheap,
+        stopped_early=finding.stopped_early,
     )
 
 

@@ -12,6 +12,8 @@ from ...frames.codec import encoded
 from ...frames.native import as_table, columns_of, names_of, select_columns
 from ...game.rules import Rules
 from ...jobs.session import Effort, Session
+from ...pages.page import card
+from ...pages.picture import Panel, Picture, drawn_rows
 from ...players.adapting import DefenderLike
 from ...players.clusterer import Clusterer, as_groups
 from ...support.arrays import Ints
@@ -19,18 +21,17 @@ from ...support.errors import InputError, located, quoted
 from ...support.versions import versions
 from ..changes import MOST_ROWS, change_of, rows_of
 from ..describe import contrast, described
-from ..documents import ExplainDocument, Method, Segment
+from ..documents import Procedure, Segment
 from ..flows import Relabelled, flows, heirs, renamed
-from ..plane import Plane, drawn_rows
+from ..plane import Plane
 from ..subject import Subject, first_fit, subject_of
 from .differences import KINDS, Differences
+from .document import ExplainDocument
 from .page import explain_page, headline, in_full
 from .undoing import Undoing, Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from ...pages.picture import Picture
 
 _BY_MEMBERS = Rules(survival="members")
 _TRAITS = 4  # of the named rows, as many as one sentence holds
@@ -104,18 +105,16 @@ class Explanation:
 
     def describe(self) -> pd.DataFrame:
         """Return a data frame with a row for each earlier cluster: its `size`, and a `description`."""
-        return described(self._origin.subject)
+        return described(self._origin.subject.board)
 
     def plot(self) -> "Figure":
         """Return a Matplotlib figure of both tables on the same axes, with the named rows marked."""
-        from ...pages.picture import drawn
+        from ...pages.sheet import figure_of
 
-        return drawn(picture_of(self))
+        return figure_of(picture_of(self).draw)
 
     def _repr_html_(self) -> str:
-        from ..page import card
-
-        return card(explain_page(document_of(self), self.plot()))
+        return card(explain_page(document_of(self), picture_of(self).draw))
 
 
 def explain(
@@ -290,15 +289,13 @@ def document_of(why: Explanation, data: str = "the tables", notes: list[str] | N
         segments=[Segment(name, int(size), text) for name, size, text in why.describe().itertuples()],
         cut_short=why.cut_short,
         warnings=warnings,
-        method=Method(effort=effort.fits, seconds=effort.seconds, notes=notes or []),
+        method=Procedure(effort=effort.fits, seconds=effort.seconds, notes=notes or []),
     )
     document.answer = headline(document)
     return document
 
 
 def picture_of(why: Explanation) -> "Picture":
-    from ...pages.picture import Panel, Picture
-
     (subject, differences, _, verdict, *_), (relabelled, later) = why._origin, why._relabelled
     points, names = differences.points, [str(name) for name in relabelled.names[:-1]]
     first, second = drawn_rows(differences.earlier), drawn_rows(len(later))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ...pages.page import Block, Chart, Heading, Page, Warnings
 from ...support.words import count, joined, percent, quote
-from ..documents import ExplainDocument
-from ..page import LOST, Page, Section, changes_table, flows_table, segments_table, what_was_done
-from ..sentences import named, who_moved
+from ..page import LOST, changes_table, flows_table, four_answers, named, segments_table, what_was_done, who_moved
+from .document import ExplainDocument
 
 _NEXT_STEPS = {
     "unchanged": "Nothing. The later clusters continue the earlier ones.",
@@ -64,19 +64,21 @@ def _next_step(why: ExplainDocument) -> str:
     return "Run it again with more time or effort." if why.cut_short else _NEXT_STEPS[why.case]
 
 
-def explain_page(why: ExplainDocument, figure: Any, with_files: bool = False) -> Page:
+def explain_page(why: ExplainDocument, draw: Any, with_files: bool = False) -> Page:
     moved = sum(flow.rows for flow in why.moved)
     share = percent(moved, why.shared or 1)
     how_bad = f"Of the {count(why.shared, 'row')} in both tables, {moved:,} ({share}) changed cluster."
-    sections = [Section("The earlier clusters", [LOST], segments_table(why.segments, why.lost), figure)]
+    blocks: list[Block] = [
+        four_answers(how_bad, _which(why), _what_it_takes(why), _next_step(why)),
+        Warnings(why.warnings),
+    ]
+    blocks += [Heading("The earlier clusters"), LOST, segments_table(why.segments, why.lost)]
+    blocks += [Chart("before-and-after", draw, "Both tables' rows, on the same axes")] if draw else []
     if why.rows:
-        files = ["rows.csv holds them all, and restored.csv the later table with them undone."] * with_files
-        sections.append(Section("The rows to undo", files, changes_table(why.rows, sum(why.undone.values()))))
+        blocks += [Heading("The rows to undo"), "rows.csv holds them all." * with_files]
+        blocks.append(changes_table(why.rows, sum(why.undone.values())))
     if why.moved:
-        sections.append(
-            Section("Rows that changed cluster", ["moved.csv lists each."] * with_files, flows_table(why.moved))
-        )
+        blocks += [Heading("Rows that changed cluster"), "moved.csv lists each." * with_files, flows_table(why.moved)]
     tables = f"The earlier table has {count(why.sizes[0], 'row')}, and the later {why.sizes[1]:,}."
-    facts = [f"{tables} They differ in {_tally(why.differences)}.", f"The clusterer was {quote(why.clusterer)}."]
-    sections.append(Section("What was done", [*facts, *what_was_done(why.method)]))
-    return Page(why.answer, [how_bad, _which(why), _what_it_takes(why), _next_step(why)], why.warnings, sections)
+    blocks += [*what_was_done(why.method), f"{tables} They differ in {_tally(why.differences)}."]
+    return Page(f"advgame explain: {why.data}", why.answer, [*blocks, f"The clusterer was {quote(why.clusterer)}."])

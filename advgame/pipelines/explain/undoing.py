@@ -18,7 +18,8 @@ from ...game.scoring.staying import robust_scale
 from ...players.clusterer import Clusterer, as_groups, one_thread
 from ...support.arrays import Bools, Floats, Ints
 from ...support.seeds import derive
-from ..subject import Subject, features_in
+from ..subject import Subject
+from ..unread import features_in
 from .differences import Differences
 
 _MOST_CHANCE_LOSSES = 2  # of ten refits, as in an audit

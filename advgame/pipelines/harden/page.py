@@ -1,149 +1,83 @@
-"""Which remedy to recommend, and that advice in words and on a page."""
+"""The remedies on a page, and the table that the terminal shows too."""
 
-import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
+from ...formats.folders import has_runnable_code
+from ...pages.page import Block, Code, Heading, Page, Warnings
 from ...pages.text_table import TextTable
-from ...support.words import count, quote
-from ..audit.page import budget_text, how_bad, which_segment
-from ..documents import HardenDocument, Remedy
-from ..page import LOST, Page, Section, segments_table, what_was_done
-from ..sentences import TYPES_ASSUMED, rows_changed
+from ...support.words import as_number, count, quote
+from ..audit.page import budget_text, how_bad, state_meanings, what_it_takes, which_segment
+from ..page import LOST, four_answers, segments_table, what_was_done
+from .advice import ABOUT, advice_for
+from .document import LEAST_AGREEMENT, MEANINGS, HardenDocument, Remedy, agreement_text
 
-_LEAST_AGREEMENT = 0.9  # below this, users would see other segments
-_LEAST_GAIN = 2  # without a proof: a search's own noise can be half of a budget
-_ABOUT = {
-    "anchored": "Anchored keeps your present clusters, and lets each refit move their centres by one small step.",
-    "clipped": "Clipped caps each column of numbers at its 2nd and 98th percentiles before the fit.",
-    "vote": "Vote fits many small parts of the table, and keeps the answer that most of them agree on.",
+_MEANINGS = {
+    "remedy": "“none” is your clustering as it is.",
+    "agreement": f"from 0, for unrelated clusters, to 1, for your present ones. A remedy needs {LEAST_AGREEMENT}.",
+    "found": "the fewest rows that we found to break your present clusters. A better attack may need fewer.",
+    "proved": "no attack can do that with fewer rows.",
+    "drift followed": "if every row shifts a little, 1 means that a refit's clusters shift with them, and 0 that "
+    "they stay.",
+    "one fit": "how long it takes.",
 }
-_COSTS = {
-    "anchored": "It assumes that this table is clean. It will never discover a new cluster. "
-    "Its proof is for one refit, so someone who changes rows before every refit can move the "
-    "clusters little by little if you advance it.",
-    "clipped": "It proves nothing, so a better attack may need fewer rows. It also hides real extreme values.",
-    "vote": "Its clusters come from one small part of the table, so their edges are less exact.",
-}
-_COLUMNS = (
-    "Agreement runs from 0, for unrelated clusters, to 1, for your present ones. Found is the fewest rows that we "
-    "found to break up one of your present clusters. Proved is a number below which no attack can do that.",
-    "Drift followed says how much of a real change a refit takes up: if every row shifts a little, 1 means that the "
-    "clusters shift with them, and 0 that they stay.",
-)
-
-
-def _is_trusted(remedy: Remedy) -> bool:
-    """Whether its search went far enough to mean anything."""
-    return bool(remedy.audit and remedy.audit.tried_the_cheap and not remedy.audit.cut_short)
-
-
-def recommended(remedies: list[Remedy]) -> Remedy | None:
-    """Of those that keep the clusters and clearly help, the one with the best proof, or else the best budget."""
-    present = math.inf if remedies[0].budget is None else remedies[0].budget
-
-    def found(remedy: Remedy) -> float:
-        return math.inf if remedy.budget is None else remedy.budget
-
-    def helps(remedy: Remedy) -> bool:
-        if remedy.audit is None or remedy.audit.unstable or (remedy.agreement or 0) < _LEAST_AGREEMENT:
-            return False
-        is_better = _is_trusted(remedy) and math.isfinite(present) and found(remedy) >= _LEAST_GAIN * max(present, 1)
-        return is_better or (remedy.lower_bound or 0) > present
-
-    return max(filter(helps, remedies[1:]), key=lambda remedy: (remedy.lower_bound or 0, found(remedy)), default=None)
-
-
-def recommendation(remedies: list[Remedy], best: Remedy | None, rules: Mapping[str, Any]) -> Iterator[str]:
-    """The verdict first, then what it gains, and last what it costs."""
-    if best is None and not all(_is_trusted(remedy) for remedy in remedies if remedy.audit):
-        yield "No remedy can be recommended yet, since a search ended too early. Give it more time or effort."
-        return
-    if best is None:
-        yield "No remedy helps here: none both keeps your clusters and clearly takes more rows to break."
-        return
-    yield f"Use {best.remedy.capitalize()}."
-    yield _gain(remedies[0], best, rules)
-    yield _cost(best)
-
-
-def _gain(present: Remedy, best: Remedy, rules: Mapping[str, Any]) -> str:
-    today = f"{rows_changed(present.budget or 0, rules)} breaks your clustering today."
-    found = "we found no break" if best.budget is None else f"the cheapest break that we found takes {best.budget:,}"
-    proved = f" It is proved that fewer than {best.lower_bound:,} cannot. {TYPES_ASSUMED}" if best.lower_bound else ""
-    return f"{today} With {best.remedy.capitalize()}, {found}.{proved}"
-
-
-def _cost(best: Remedy) -> str:
-    same = (
-        "It keeps your clusters exactly."
-        if best.agreement == 1
-        else f"Its agreement with your clusters is {best.agreement:.2f}."
-    )
-    drift = (
-        "" if best.drift_followed is None else f" One refit follows {min(best.drift_followed, 1):.0%} of a real drift."
-    )
-    return f"{same}{drift} {_COSTS[best.remedy]}"
 
 
 def remedies_table(document: HardenDocument) -> TextTable:
-    rows = []
-    for remedy in document.remedies:
-        if remedy.audit is None:
-            rows.append([remedy.remedy, "cannot run", "", "", "", ""])
-            continue
-        found = "0: other clusters" if remedy.budget == 0 else budget_text(remedy.audit, with_proof=False)
-        drift = "not measured" if remedy.drift_followed is None else f"{remedy.drift_followed:.2f}"
-        proved = f"{remedy.lower_bound:,}" if remedy.lower_bound else "nothing"
-        rows.append([remedy.remedy, f"{remedy.agreement:.2f}", found, proved, drift, f"{remedy.fit_seconds:.2g} s"])
-    return TextTable(["remedy", "agreement", "found", "proved", "drift followed", "one fit"], rows, 0)
+    header = ["remedy", "state", "agreement", "found", "proved", "drift followed", "one fit"]
+    meanings = _MEANINGS | state_meanings([remedy.state for remedy in document.remedies], MEANINGS)
+    return TextTable(header, [[own.remedy, own.state, *_figures(own)] for own in document.remedies], meanings)
 
 
-def notes(document: HardenDocument) -> Iterator[str]:
+def _figures(remedy: Remedy) -> list[str]:
+    if remedy.agreement is None:
+        return [""] * 5
+    agreement, seconds = agreement_text(remedy.agreement), f"{as_number(remedy.fit_seconds or 0, 2)} s"
+    if remedy.audit is None:
+        return [agreement, "", "", "", seconds]
+    found = "0: other clusters" if remedy.budget == 0 else budget_text(remedy.audit, with_proof=False)
+    proved = (
+        f"{remedy.lower_bound:,}" if remedy.lower_bound else "not measured" if remedy.audit.cut_short else "nothing"
+    )
+    drift = "not measured" if remedy.drift_followed is None else f"{remedy.drift_followed:.2f}"
+    return [agreement, found, proved, drift, seconds]
+
+
+def warnings_of(document: HardenDocument) -> Iterator[str]:
     for remedy in document.remedies:
-        if remedy.audit is None:
+        if remedy.state == "cannot run":
             yield f"{remedy.remedy} cannot run: {remedy.reason}"
-        elif remedy.budget != 0:
+        elif remedy.audit and remedy.budget != 0:
             yield from (f"{remedy.remedy}: {warning}" for warning in remedy.audit.warnings)
 
 
+def reasons_of(document: HardenDocument) -> list[str]:
+    """Why each remedy that could run was not fully attacked."""
+    return [
+        f"{remedy.remedy.capitalize()} was {remedy.state}: {remedy.reason}."
+        for remedy in document.remedies
+        if remedy.reason and remedy.state in ("skipped", "stopped early", "not tried")
+    ]
+
+
 def harden_page(document: HardenDocument) -> Page:
-    present = document.remedies[0]
-    assert present.audit
-    best = next((remedy for remedy in document.remedies if remedy.remedy == document.recommended), None)
-    verdict, *rest = recommendation(document.remedies, best, document.rules)
-    today = (
-        "We found no break." if present.budget is None else f"{rows_changed(present.budget, document.rules)} breaks it."
-    )
-    answers = [
-        f"With no remedy: {how_bad(present.audit)}",
-        which_segment(present.audit),
-        rest[0] if best else today,
-        f"{verdict} It {_ABOUT[best.remedy].partition(' ')[2]}"
-        if best
-        else "Check new rows before each refit, or try other columns or another K.",
+    present, best, advice = document.present, document.best, advice_for(document)
+    takes = advice.gain or what_it_takes(present, document.rules)
+    blocks: list[Block] = [
+        four_answers(f"With no remedy: {how_bad(present)}", which_segment(present), takes, advice.next_step),
+        Warnings(list(warnings_of(document))),
     ]
-    sections = [Section("What it costs, and how to apply it", rest[1:], code=best.code)] if best else []
-    replays = [remedy.audit.replay for remedy in document.remedies if remedy.audit and remedy.audit.replay]
-    sections += [
-        Section("The remedies", [*_ABOUT.values(), *_COLUMNS], remedies_table(document)),
-        Section("Your clusters", [LOST], segments_table(present.audit.segments, present.audit.lost)),
-        Section(
-            "Check it yourself",
-            ["Each command replays a break. Run it in the report's folder."],
-            code="\n".join(replays),
-        ),
-        Section("What was done", [*what_was_done(document.method, document.rules), _fitted(present)]),
-    ]
-    return Page(_headline(present, best) if best else verdict, answers, list(notes(document)), sections)
-
-
-def _headline(present: Remedy, best: Remedy) -> str:
-    after = f"at least {count(best.lower_bound, 'row')}" if best.lower_bound else "more rows, as far as we found"
-    today = f"where {present.budget:,} will do today"
-    return f"Use {best.remedy.capitalize()}: breaking a cluster then takes {after}, {today}."
-
-
-def _fitted(present: Remedy) -> str:
-    assert present.audit
-    return f"The clusterer was {quote(present.audit.defender)}, on {count(present.audit.points, 'row')}."
+    if best and advice.gain:
+        blocks += [Heading("What it costs, and how to apply it"), advice.cost]
+        if document.track:
+            blocks += ["This command starts a record of the segments, to which you add each later table:"]
+            blocks += [Code(document.track), "Or in Python:"]
+        blocks.append(Code(best.code, "python") if has_runnable_code(document.format) else best.code)
+    blocks += [Heading("The remedies"), *(ABOUT.get(remedy.remedy, "") for remedy in document.remedies)]
+    blocks += [remedies_table(document), *reasons_of(document)]
+    blocks += [Heading("Your clusters"), LOST, segments_table(present.segments, present.lost)]
+    if replays := [remedy.audit.replay for remedy in document.remedies if remedy.audit and remedy.audit.replay]:
+        blocks += [Heading("Check it yourself"), "Each command replays a break. Run it in the report's folder."]
+        blocks += map(Code, replays)
+    blocks += what_was_done(document.method, document.rules)
+    blocks.append(f"The clusterer was {quote(present.defender)}, on {count(present.points, 'row')}.")
+    return Page(f"advgame harden: {document.data}", advice.verdict, blocks)

@@ -8,55 +8,47 @@ import numpy as np
 from scipy import sparse
 
 from ...frames.schema import column_types
+from ...game.protocols import RADIUS_PERCENTILE
+from ...pages.picture import drawn_rows
 from ...players.certified import ProvingClusterer, adapted
 from ...players.clusterer import Clusterer, as_groups
 from ...players.pipelines import steps_of
 from ...players.registry import Registry
+from ...players.specs import describe
 from ...support.errors import InputError
 from ..flows import heirs
-from ..plane import drawn_rows
-from ..subject import Subject, first_fit, replace_codec
+from ..subject import Subject, first_fit
 
+REMEDIES = ("clipped", "vote", "anchored")
 _DRIFT_ROWS = 2000  # each remedy is fitted on these several times
 _DRIFT_CELLS = 5_000_000  # of a sparse table, which a shift makes dense
 _DIRECTIONS = 2  # each is tried forward and back, which cancels most of the noise of a refit
 _DRIFT = 1 / 3  # of the median radius
-_PERCENTILE = 90  # a cluster's radius, as for `Anchored`
 
 
-class Recipe(NamedTuple):
-    """`wrap` takes the pipeline, the table and its weights. `code` is what the user would write."""
+class Wrapper(NamedTuple):
+    """A remedy's class, with the keywords that it is given beside the pipeline."""
 
-    wrap: Callable[[Any, Any, Any], Any]
-    code: str
+    name: str
+    keywords: dict[str, Any]
 
-
-def _class(name: str) -> Any:
-    return Registry().find("defender", name)
-
-
-RECIPES = {
-    "clipped": Recipe(
-        lambda pipeline, table, weights: _class("clipped")(pipeline),
-        "model = advgame.strategies.Clipped(pipeline)",
-    ),
-    "vote": Recipe(
-        lambda pipeline, table, weights: _class("vote")(pipeline, column_types=column_types(table)),
-        "model = advgame.strategies.Vote(pipeline, column_types=advgame.toolkit.column_types(table))",
-    ),
-    "anchored": Recipe(
-        lambda pipeline, table, weights: _class("anchored").from_table(pipeline, table, sample_weight=weights),
-        "model = advgame.strategies.Anchored.from_table(pipeline, table{weights})  # once, on a table that you trust",
-    ),
-}
+    def around(self, pipeline: Any, table: Any, weights: Any) -> Any:
+        cls: Any = Registry().find("defender", self.name)
+        if self.name == "anchored":
+            return cls.from_table(pipeline, table, sample_weight=weights, **self.keywords)
+        return cls(pipeline, **self.keywords)
 
 
-def code_for(name: str, subject: Subject) -> str:
-    weights = ", sample_weight=weights" * (subject.codec.weights is not None)
-    is_unseeded = isinstance(subject.defender, Clusterer) and subject.defender.unseeded()
-    seed = [f"# First give every random step of the pipeline random_state={subject.seed}."] if is_unseeded else []
-    lines = [*seed, "import advgame", RECIPES[name].code.format(weights=weights)]
-    return "\n".join([*lines, f"labels = model.fit(later_table{weights}).labels_  # at each refit"])
+def wrapper_for(name: str, subject: Subject, row_by_row: bool) -> Wrapper:
+    keywords: dict[str, Any] = {"row_by_row": True} if row_by_row and name != "clipped" else {}
+    if name == "vote":
+        unread = {str(column.name) for column in subject.codec.columns if column.hidden}
+        types = column_types(subject.codec.original)
+        keywords["column_types"] = {column: kind for column, kind in types.items() if column not in unread}
+        if unread:
+            read = {j: column.name for j, column in enumerate(subject.codec.columns) if not column.hidden}
+            keywords["columns"] = list(read.values() if all(isinstance(own, str) for own in read.values()) else read)
+    return Wrapper(name, keywords)
 
 
 def timed_again(subject: Subject) -> Subject:
@@ -66,7 +58,7 @@ def timed_again(subject: Subject) -> Subject:
     return replace(subject, fit_seconds=first_fit(subject.defender, subject.codec, subject.seed).seconds)
 
 
-def remedied(name: str, subject: Subject) -> Subject:
+def remedied(wrapper: Wrapper, subject: Subject) -> Subject:
     """The remedy around the user's pipeline, with their present clusters as the truth."""
     defender, codec = subject.defender, subject.codec
     if not isinstance(defender, Clusterer):
@@ -74,13 +66,18 @@ def remedied(name: str, subject: Subject) -> Subject:
     if isinstance(defender, ProvingClusterer):
         raise InputError("the clusterer is a remedy already")
     with defender.quietly():
-        wrapped = adapted(RECIPES[name].wrap(defender.seeded(subject.seed), codec.table(), codec.weights))
-    board = subject.board
-    if name == "vote":  # it hashes every column, and the attack on it must be free to choose each
-        board = replace_codec(board, replace(codec, columns=tuple(replace(c, identifies=False) for c in codec.columns)))
+        wrapped = adapted(wrapper.around(defender.seeded(subject.seed), codec.table(), codec.weights))
     seed = subject.seed if wrapped.random_state is None else wrapped.random_state
     fit = first_fit(wrapped, codec, seed)
-    return Subject(wrapped, board, seed, fit.labels, "recovery", (), name, None, fit.model, fit.seconds)
+    # It is described here, since an Anchored that leaves a worker leaves its trusted table behind.
+    own = {
+        "labels": fit.labels,
+        "fitted": fit.model,
+        "fit_seconds": fit.seconds,
+        "name": wrapper.name,
+        "spec": describe(wrapped),
+    }
+    return replace(subject, defender=wrapped, seed=seed, measure="recovery", notes=(), **own)
 
 
 def drift_followed(name: str, remedy: Subject, present: Subject) -> float | None:
@@ -93,7 +90,7 @@ def drift_followed(name: str, remedy: Subject, present: Subject) -> float | None
         return None
     features = np.asarray(features.toarray() if sparse.issparse(features) else features, dtype=np.float64)
     last = steps_of(present.defender.seeded(present.seed))[-1]
-    model = adapted(RECIPES[name].wrap(last, features, None) if name in RECIPES else last)
+    model = adapted(Wrapper(name, {}).around(last, features, None) if name in REMEDIES else last)
     try:
         return _followed(lambda X: as_groups(model.fitted(X, present.seed)[1]), features)
     except ValueError:  # the sample is too small for it, or has gaps
@@ -104,7 +101,7 @@ def _followed(fit: Callable[[Any], Any], features: Any) -> float | None:
     """These remedies publish no centres, so a cluster's centre is the mean of its rows."""
     before, shares = fit(features), []
     members = [features[before == k] for k in np.unique(before[before >= 0])]
-    radii = [np.percentile(np.linalg.norm(own - own.mean(axis=0), axis=1), _PERCENTILE) for own in members]
+    radii = [np.percentile(np.linalg.norm(own - own.mean(axis=0), axis=1), RADIUS_PERCENTILE) for own in members]
     if not any(radii):
         return None
     directions = np.random.default_rng(0).standard_normal((_DIRECTIONS, features.shape[1]))

@@ -1,13 +1,13 @@
 """The report's part on each break: what fell, what was changed, a picture, and the command that replays it."""
 
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from ...pages.commands import Replayer
-from ...pages.page import Block, Chart, Code, Folded, Heading
 from ...pages.moves import before_and_after
+from ...pages.page import Block, Chart, Code, Folded, Heading
 from ...pages.text_table import TextTable
 from ...search.shuffle import transfers_of
 from ...search.witness import DamagedWitness, Witness
@@ -15,7 +15,6 @@ from ...support.errors import InputError
 from ...support.words import as_number, count, isolated, listing, plain
 from .. import summary
 from ..document import ResultDocument, RoundRow
-from functools import partial
 
 _MOST_PICTURES = 24  # each takes a third of a second
 _MOST_DRAWN_BYTES = 150 * 2**20  # of witnesses, each of which holds its board

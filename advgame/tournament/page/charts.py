@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from ...pages.sheet import PLAIN_NUMBERS, Sheet
 from ...pages.style import COLOURS, GREY, MARKERS, colour, line_look, short, shorts
@@ -17,7 +16,6 @@ from ...support.words import bracket
 from ..document import BreakSummary, ResultDocument, RoundRow, RoundSummary, SettingRow, Solution
 from ..solve import curve
 from ..summary import grouped, shown
-from itertools import takewhile
 
 Summary = BreakSummary | RoundSummary
 _STUB = 0.02  # of the axis: a line past its last known budget, long enough to be seen
@@ -92,7 +90,9 @@ def leaderboard(summaries: list[Summary], sheet: Sheet) -> None:
     names = sheet.names([s.defender for s in rows], 40)
     axes, handles = sheet.axes(0.9 + _row_height(names) * len(rows)), []
     limit = rows[0].limit if isinstance(rows[0], BreakSummary) else None
-    edge = (1.4 if sheet.narrow else 1.15) * max([limit or 1, *(v for s in rows for v in (value_of(s), s.high) if v is not None and v < math.inf)])
+    edge = (1.4 if sheet.narrow else 1.15) * max(
+        [limit or 1, *(v for s in rows for v in (value_of(s), s.high) if v is not None and v < math.inf)]
+    )
     for y, s in enumerate(rows):
         value = value_of(s)
         if value < math.inf:

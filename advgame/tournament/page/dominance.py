@@ -2,7 +2,6 @@
 
 import networkx as nx
 import numpy as np
-from matplotlib.figure import Figure
 
 from ...pages.sheet import Sheet
 from ...pages.style import COLOURS, GREY, short

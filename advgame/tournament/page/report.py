@@ -100,7 +100,13 @@ def _game_table(result: ResultDocument) -> TextTable:
         place = [summary.place_of(result, s.setting)] if len(result.settings) > 1 else []
         rows.append([*place, f"{s.budget:,}", f"{s.value:.3g}", *mixes, f"{max(s.worst_case.values()):.3g}"])
     header = ["budget", "value", "defender's best play", "adversary's best play", "best worst case"]
-    return TextTable(["setting", *header] if len(result.settings) > 1 else header, rows, _MEANINGS, len(games) - len(rows), "results.json")
+    return TextTable(
+        ["setting", *header] if len(result.settings) > 1 else header,
+        rows,
+        _MEANINGS,
+        len(games) - len(rows),
+        "results.json",
+    )
 
 
 def _best_play(payoffs: np.ndarray, mix: dict[str, float], value: float) -> str:

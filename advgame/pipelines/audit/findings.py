@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from msgspec import Struct, structs
 
-from ..game.board import Board
-from ..game.move import Move
-from ..game.round import Round
-from ..jobs.session import Record
+from ...game.board import Board
+from ...game.move import Move
+from ...game.round import Round
+from ...jobs.session import Record
 
 
 class Played(Struct):
@@ -62,6 +62,7 @@ class Finding(Record):
     lower_bound: int | None = None
     unproved: str | None = None
     tried_the_cheap: bool = False
+    stopped_early: bool = False  # since its answer could change nothing
     figures: list[float] = []  # of a task that measures each cluster
 
     def after(self, earlier: Self) -> Self:
