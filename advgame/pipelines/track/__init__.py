@@ -1,0 +1,1 @@
+"""The job `track`: the same segments, period after period."""
