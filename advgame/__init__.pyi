@@ -1,3 +1,5 @@
+from . import strategies as strategies
+from . import toolkit as toolkit
 from .curves.job import Curves, likelihood_curves
 from .game.adversary import Adversary, Searcher
 from .game.board import Board

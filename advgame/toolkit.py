@@ -1,9 +1,10 @@
 """Helpers for writing strategies. The bundled ones use these and the names in `advgame`, and nothing else."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .game.protocols import Anchoring, BoundedStep
+import lazy_loader
+
+from .game.protocols import RADIUS_PERCENTILE, Anchoring, BoundedStep
 from .players.pipelines import as_matrix, clusters_of, features_of, size_parameter, steps_of, weight_keywords
 from .search.budgets import ceiling, search_budgets
 from .support import limits
@@ -46,6 +47,7 @@ _FOR_TABLES = {
 }
 
 __all__ = [
+    "RADIUS_PERCENTILE",
     "Anchoring", "Bools", "BoundedStep", "Floats", "Ints", "allocating", "apportion", "as_floats", "as_matrix",
     "as_table", "batches", "cap_columns", "ceiling", "cell_texts", "clusters_of", "column_positions", "column_types",
     "columns_of", "conformed", "documented", "even", "features_of", "fill", "filled", "helper", "kernel", "largest",
@@ -55,8 +57,4 @@ __all__ = [
 ]  # fmt: skip
 
 
-def __getattr__(name: str) -> Any:
-    for home, names in _FOR_TABLES.items():
-        if name in names:
-            return getattr(import_module(f".{home}", __package__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_loader.attach("advgame", submod_attrs=_FOR_TABLES)[0]
