@@ -25,7 +25,7 @@ class Plugin(NamedTuple):
 
 
 _loaded: dict[tuple[str, str], Plugin] = {}
-_imported: set[str] = set()  # the user's modules that a plugin brought into this process
+_their_modules: set[str] = set()  # the files of the user's modules that any plugin imports
 _opened: list[list[Any]] = []  # for each plugin that is running now
 
 
@@ -52,7 +52,7 @@ def their_modules_by_value() -> Iterator[None]:
     """Inside, cloudpickle stores the code of the user's modules, and not only their names."""
     import cloudpickle
 
-    modules = [sys.modules[name] for name in _imported if name in sys.modules]
+    modules = [sys.modules[name] for name in _imported()]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -67,8 +67,8 @@ def _run(path: str, source: str) -> Plugin:
 
     folder = str(Path(path).resolve().parent)
     sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
-    while _imported:  # each may have been edited since, or be another folder's module of the same name
-        sys.modules.pop(_imported.pop(), None)
+    for name in _imported():  # each may have been edited since, or be another folder's module of the same name
+        del sys.modules[name]
     importlib.invalidate_caches()
     module = ModuleType(f"advgame_plugin_{digest(source)[:16]}")
     module.__file__, sys.modules[module.__name__] = path, module
@@ -82,12 +82,17 @@ def _run(path: str, source: str) -> Plugin:
         raise InputError(f"{path}: the plugin does not load ({explained(error)}); fix it") from None
     finally:
         opened = [Path(os.fsdecode(file)).resolve() for file in _opened.pop()]
-        new = {name: _file_of(name) for name in set(sys.modules) - before}
-        _imported.update(name for name, file in new.items() if file and _is_theirs(file))
     modules, libraries = imports_of(Path(path), source)
+    modules |= {file for file in map(_file_of, set(sys.modules) - before) if file and _is_theirs(file)}
+    _their_modules.update(map(str, modules))
     data = [file for file in opened if file.suffix != ".pyc" and file.is_file() and _is_theirs(file)]
-    files = {file: _hash(file) for file in sorted({*modules, *data, *filter(None, map(new.get, _imported))})}
+    files = {file: _hash(file) for file in sorted({*modules, *data})}
     return Plugin(vars(module), files, digest(source, list(files.values()), libraries))
+
+
+def _imported() -> list[str]:
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+    return [name for name, file in files.items() if file in _their_modules and name != "__main__"]
 
 
 def module_mark(path: Path) -> str:
