@@ -4,6 +4,9 @@ import ast
 import doctest
 import inspect
 import re
+import subprocess
+import sys
+from collections import Counter
 
 import networkx as nx
 import pytest
@@ -42,6 +45,16 @@ def imports(path):
 def test_no_module_imports_another_that_imports_it():
     graph = nx.DiGraph((path, other) for path in SOURCES for other in imports(path) if other in SOURCES)
     assert [[path.name for path in cycle] for cycle in nx.simple_cycles(graph)] == []
+
+
+def test_every_public_module_is_reached_from_a_bare_import():
+    code = "import advgame; advgame.strategies.TopK, advgame.toolkit.read_table"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(node.name for path in SOURCES for node in nodes(path, ast.ClassDef) if not private(node.name))
+    assert [name for name, times in names.items() if times > 1] == []
 
 
 def test_strategies_import_only_public_names():

@@ -92,7 +92,7 @@ class Certified(Protocol):
         """The part of each of the view's rows, among as many as the clean data has. None unless it votes."""
 
 
-RADIUS_PERCENTILE = 90  # a cluster's radius holds this share of its rows, so that its outliers do not set it
+RADIUS_PERCENTILE = 90  # of a cluster's distances; a lower radius follows less drift, and a higher one proves less
 
 
 class BoundedStep(NamedTuple):

@@ -12,7 +12,7 @@ class NoWorkers(UserWarning):
     """A Dask cluster has no worker yet."""
 
 
-class Cluster:
+class DaskCluster:
     """`scheduler` is an address or a client. A connection that is opened here is closed by `stack`."""
 
     def __init__(self, scheduler: Any, stack: ExitStack) -> None:

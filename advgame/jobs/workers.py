@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 
 from ..support.errors import InputError, StrategyError
 from .child import Child, tell
-from .dask import Cluster
+from .dask import DaskCluster
 from .memory import memory_capped
 
 Tell = Callable[[Any], None]
@@ -61,7 +61,7 @@ class Workers:
 
     def __init__(self, number: int = 1, isolate: bool = False, scheduler: Any = None) -> None:
         self.number, self._run, self._stack = number, uuid.uuid4().hex, ExitStack()
-        self._cluster = None if scheduler is None else Cluster(scheduler, self._stack)
+        self._cluster = None if scheduler is None else DaskCluster(scheduler, self._stack)
         self._in_children = isolate or (number > 1 and self._cluster is None)
         self._threads = ThreadPoolExecutor(number)
 

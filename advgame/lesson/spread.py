@@ -19,7 +19,7 @@ _SIDE, _EDGE = 300, 22  # pixels; a far point stands this far inside, with room 
 _BORDER = 0.15  # of the data's extent, so that nothing else comes near that edge
 
 
-class Picture(NamedTuple):
+class Drawing(NamedTuple):
     """One fit. Places are pixels in a square; one that lies outside it is drawn at its edge."""
 
     defender: str
@@ -34,7 +34,7 @@ class Picture(NamedTuple):
     far: list[Any]
 
 
-def _picture(name: str, world: str | None, board: Board, move: Move, listed: Floats) -> Picture:
+def _picture(name: str, world: str | None, board: Board, move: Move, listed: Floats) -> Drawing:
     kept = board.points[untouched(board, move) > 0]
     moved = board.points[:0] if move.points is None else move.points
     shown = np.vstack([kept, moved]) if world else kept
@@ -46,7 +46,7 @@ def _picture(name: str, world: str | None, board: Board, move: Move, listed: Flo
         return np.column_stack([scaled[:, 0], _SIDE - scaled[:, 1]]).round(1).tolist()
 
     alive = CentreScorer(board, Rules()).as_listed(listed).alive
-    return Picture(
+    return Drawing(
         defender=name,
         world=world,
         survivors=int(alive.sum()),
@@ -60,13 +60,13 @@ def _picture(name: str, world: str | None, board: Board, move: Move, listed: Flo
     )
 
 
-def scenes() -> dict[str, list[Picture]]:
+def scenes() -> dict[str, list[Drawing]]:
     """Each defender on clean data, against one far point, and in the world where the decoy beats it."""
     labels = np.repeat(np.arange(len(SIZES)), SIZES)
     points = _MEANS[labels] + np.random.default_rng(0).standard_normal((len(labels), 2))
     # The truth is the generating one, so that a round ring is exactly what the referee scores.
     board = Board(points, np.ones(len(labels), np.int64), labels, _MEANS.copy(), np.tile(np.eye(2), (len(SIZES), 1, 1)))
-    found: dict[str, list[Picture]] = {"clean": [], "far": [], "decoy": []}
+    found: dict[str, list[Drawing]] = {"clean": [], "far": [], "decoy": []}
     for name, defender in _DEFENDERS.items():
         for scene, budget in (("clean", 0), ("far", 1)):
             played = play(board, defender, "outlier", budget)

@@ -11,7 +11,7 @@ NEAR = 0.05  # of a total, which may include a few spoilt ballots that have no r
 
 
 @dataclass(frozen=True)
-class Sums:
+class SumTests:
     """A block is the rows of one name in one group. `blocks` has an entry for each row, and the rest for each block."""
 
     blocks: Ints
@@ -31,7 +31,7 @@ class Sums:
         return sum_by(self.names, values)[self.names]
 
 
-def sums_of(counts: Floats, names: Ints, groups: Ints, items: Ints, is_part: Bools, extras: list[Bools]) -> Sums:
+def sums_of(counts: Floats, names: Ints, groups: Ints, items: Ints, is_part: Bools, extras: list[Bools]) -> SumTests:
     """Compare each name's counts with those of the rows that are parts, for each of the `items` by itself.
 
     A total may also include the rows that the first of the `extras` marks, or those and the next.
@@ -52,7 +52,7 @@ def sums_of(counts: Floats, names: Ints, groups: Ints, items: Ints, is_part: Boo
 
     ends = last_rows(blocks)
     group, has_votes = groups[ends], sum_by(blocks, counts * is_part) > 0
-    return Sums(
+    return SumTests(
         blocks=blocks,
         names=names[ends],
         own=sum_by(block, own),

@@ -12,7 +12,7 @@ from ..support.arrays import Bools, Floats, Ints
 from ..support.words import listing, pasteable, quote
 from .count_rows import Doubt, Names, combined
 from .rows import KeptRows
-from .sums import NEAR, Sums, sums_of
+from .sums import NEAR, SumTests, sums_of
 from .table import row_list
 from .vocabulary import MAYBE_CONTESTANTS, NEVER_CONTESTANTS, PLAINLY_TOTAL, TOTALS
 
@@ -34,7 +34,7 @@ class Totals:
         # Inner places go before the outer ones that add them up. A place can total only items that recur.
         self.columns = [item, *reversed(places)] if self.recurs.any() else [item]
         self.worded = {column.heading: self._worded(column) & ~vouched for column in self.columns}
-        self._sums: dict[str, list[Sums]] = {}
+        self._sums: dict[str, list[SumTests]] = {}
 
     def _worded(self, column: Names) -> Bools:
         """The rows whose name in this column is a word for a total."""
@@ -58,7 +58,7 @@ class Totals:
                     self._sums.clear()
         self.rows.drop_guessed(~self.kept, why)
 
-    def _sums_of(self, column: Names) -> list[Sums]:
+    def _sums_of(self, column: Names) -> list[SumTests]:
         """For each way to group the rows."""
         if column.heading not in self._sums:
             is_item, zeros = column is self.item, np.zeros_like(column.codes)
@@ -100,7 +100,7 @@ class Totals:
             found |= ((clear >= _SURE_GROUPS) & (exceptions == 0))[sums.blocks] & self._removable(column, sums)
         return found
 
-    def _removable(self, column: Names, sums: Sums) -> Bools:
+    def _removable(self, column: Names, sums: SumTests) -> Bools:
         """A place's total stays where it is all that the file has of that group."""
         return ((sums.others > 0) | (sums.own == 0) | (column is self.item))[sums.blocks]
 

@@ -9,7 +9,7 @@ from advgame.toolkit import Floats, Ints
 
 from ..refusals import rows_in
 from .alarms import Census, Check, NewGroup, core_counts, new_groups
-from .proof import Proof
+from .proof import BoundProver
 from .refit import Step
 from .traits import traits
 from .trusted import Trusted
@@ -76,7 +76,9 @@ class Period:
         if self.steps > 1:
             return {threat: np.zeros(clusters, np.int64) for threat in threats}
         totals = np.bincount(truth[truth >= 0], minlength=clusters)
-        return Proof(self.trusted.refit, self._first, self._distances).lower_bounds(truth[self.rows], totals, threats)
+        return BoundProver(self.trusted.refit, self._first, self._distances).lower_bounds(
+            truth[self.rows], totals, threats
+        )
 
     def next_anchors(self, budget: int) -> Floats | None:
         """None if they were not worked out for this budget before the rows were dropped."""

@@ -31,7 +31,7 @@ class _Margins(NamedTuple):
     entering: dict[int, Floats]  # of the other rows in each other group, toward this one
 
 
-class Proof:
+class BoundProver:
     """`distances` are those of the fitted rows to the new centres."""
 
     def __init__(self, refit: Refit, step: Step, distances: Floats) -> None:

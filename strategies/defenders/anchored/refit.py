@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from advgame.toolkit import Floats, Ints
+from advgame.toolkit import RADIUS_PERCENTILE, Floats, Ints
 
 from .metric import Metric
 
-PERCENTILE = 90  # of a cluster's distances; a lower radius follows less drift, and a higher one proves less
 _MOST_MOVES = 20  # of the anchors, on one table; the last ones are too short to matter
 
 
@@ -32,7 +31,7 @@ class Refit:
     @staticmethod
     def trusting(features: Any, anchors: Floats, metric: Metric) -> "Refit":
         cells, distances = _assigned(features, anchors, metric)
-        radii = percentiles(cells, distances, len(anchors), PERCENTILE)
+        radii = percentiles(cells, distances, len(anchors), RADIUS_PERCENTILE)
         return Refit(metric, radii, _pulls(features, anchors, cells, distances, radii))
 
     def step(self, features: Any, anchors: Floats) -> Step:

@@ -16,7 +16,7 @@ from ..unread import unselected_columns
 from ..wrapping import private_clone
 from .alarms import Census, core_counts
 from .frozen import FrozenSteps
-from .proof import Proof
+from .proof import BoundProver
 from .refit import Refit, percentiles
 from .shapes import own_centres, shapes_of
 
@@ -86,7 +86,7 @@ class Trusted:
         in_core = core_counts(step, self.cores)
         self.census = Census.of(rows_in(table), step.cells, groups, step.distances, self.refit.radii, in_core)
         sizes = self.census.members
-        bounds = Proof(self.refit, step, distances).lower_bounds(groups, sizes, ["replace"])["replace"]
+        bounds = BoundProver(self.refit, step, distances).lower_bounds(groups, sizes, ["replace"])["replace"]
         self.least_bound, self.smallest = int(bounds[sizes > 0].min()), int(sizes[sizes > 0].min())
         self.used_numbers = self.names
         self._sample = features[np.sort(np.random.default_rng(0).permutation(len(rows))[:_DRIFT_ROWS])]
