@@ -19,7 +19,7 @@ from ...support.arrays import Ints
 from ...support.documents import load_json, write_json
 from ...support.errors import InputError, explained
 from ...support.files import unwritable, write_bytes, write_frame
-from .document import Period, TrackDocument
+from .document import PeriodRecord, TrackDocument
 
 RECORD, MODEL, EARLIER_MODEL, LOADER = "track.json", "model.joblib", "model-before.joblib", "model.py"
 _LOADER = f'''"""The model in use, for --clusterer {LOADER}:model. Loading it runs code."""
@@ -88,7 +88,7 @@ class Database:
         except Exception as error:  # a pickle runs the code of every library in it
             raise Unloadable(f"{self.folder / name} cannot be loaded ({explained(error)})") from None
 
-    def labels(self, period: Period) -> Ints:
+    def labels(self, period: PeriodRecord) -> Ints:
         path = self.folder / period.labels
         try:
             labels = pd.read_csv(path, dtype=str).iloc[:, -2].to_numpy().astype(np.int64)

@@ -31,7 +31,7 @@ class FarRow(Struct):
     shown: list[tuple[str, str]]
 
 
-class Period(Struct, kw_only=True):
+class PeriodRecord(Struct, kw_only=True):
     name: str
     state: Literal["trusted", "steady", "alarm", "renewed"]
     rows: int
@@ -70,7 +70,6 @@ class Recipe(Struct, kw_only=True):
     table: dict[str, Any]
     key: str | None
     show: str | None
-    period: str | None
     columns: list[str]  # that the pipeline is given
     is_documents: bool
 
@@ -88,7 +87,7 @@ class TrackDocument(Struct, kw_only=True):
     versions: dict[str, str]
     answer: str = ""
     clusterer: str
-    periods: list[Period]
+    periods: list[PeriodRecord]
     segments: list[Segment]  # of the model in use, as described when it was trusted
     used_numbers: list[int]
     read_columns: list[str]

@@ -18,7 +18,7 @@ from ...support.words import listing
 from ..request import Named, Request, Run, running
 from ..source import Source
 from .database import EARLIER_MODEL, LOADER, MODEL, RECORD, Database, Unloadable
-from .document import Period, Recipe, TrackDocument
+from .document import PeriodRecord, Recipe, TrackDocument
 from .job import frames_of
 from .page import headline, track_page
 from .tables import PeriodTable, labels_file, period_rows, period_tables
@@ -35,7 +35,7 @@ class Asked(NamedTuple):
     renew: bool
 
 
-def track_file(request: Request, asked: Asked) -> tuple[TrackDocument, list[Period]]:
+def track_file(request: Request, asked: Asked) -> tuple[TrackDocument, list[PeriodRecord]]:
     """The record, and the periods that this command answers for: those that it added, and its file's last."""
     folder = request.out
     assert folder
@@ -88,13 +88,14 @@ class _Recording:
             name: value for name, value in self.request.table.items() if not (recipe and name in ("columns", "label"))
         }
         self.source = Source(asked.file, choices, self.request.key, self.request.show, self.request.say, asked.period)
-        reader, inherited = self.source.reader, recipe.period if recipe and not asked.name else None
-        self.column = asked.period or (inherited if reader and inherited in reader.frame else None)
+        earlier = database.document.periods if database.document and self.source.reader and not asked.name else []
+        used = [own.period_column for own in earlier if own.period_column in self.source.reader.frame]  # type: ignore[union-attr]
+        self.column = asked.period or (used[-1] if used else None)
         self.periods = period_rows(self.source, asked.file, self.column, asked.name)
         self.tracker: Tracker
 
-    def record(self) -> list[Period]:
-        document, added = self.database.document, list[Period]()
+    def record(self) -> list[PeriodRecord]:
+        document, added = self.database.document, list[PeriodRecord]()
         if document is None:
             added.append(self._start())
             document = self.tracker.document
@@ -112,12 +113,12 @@ class _Recording:
             self.request.say(f"{self.source.place}: it is recorded already, as {quoted(recorded[-1].name)}")  # type: ignore[union-attr]
         return added or [recorded[-1]]  # type: ignore[list-item]
 
-    def _recorded(self, table: PeriodTable) -> Period | None:
+    def _recorded(self, table: PeriodTable) -> PeriodRecord | None:
         """The period that this table is already. With --period, two periods may well hold the same rows."""
         same = [period for period in self.tracker.document.periods if period.content == table.content]
         return next((period for period in reversed(same) if period.name == table.name or not self.column), None)
 
-    def _require_order(self, tables: list[PeriodTable], recorded: list[Period | None]) -> None:
+    def _require_order(self, tables: list[PeriodTable], recorded: list[PeriodRecord | None]) -> None:
         """Refuse before anything is written."""
         names = [period.name for period in self.tracker.document.periods]
         for place, table in enumerate(tables):
@@ -136,7 +137,7 @@ class _Recording:
             if any(recorded[place:]):
                 raise InputError(f"period {quoted(table.name)} comes before one that is recorded; leave its rows out")
 
-    def _start(self) -> Period:
+    def _start(self) -> PeriodRecord:
         """Trust the file's first period."""
         source, (name, rows) = self.source, self.periods[0]
         source.only_rows = rows
@@ -166,12 +167,11 @@ class _Recording:
             table={name: value for name, value in request.table.items() if name not in _FOR_ONE_FILE},
             key=request.key,
             show=request.show,
-            period=self.column,
             columns=columns,
             is_documents=is_documents,
         )
 
-    def _add(self, table: PeriodTable) -> Period:
+    def _add(self, table: PeriodTable) -> PeriodRecord:
         periods = self.tracker.document.periods
         replaces = table.name == periods[-1].name
         if replaces and len(periods) == 1:
@@ -186,7 +186,7 @@ class _Recording:
         labelled = self.tracker.step(table.name, table.table, self.asked.renew)
         return self._commit(table, labelled, earlier)
 
-    def _revisit(self, table: PeriodTable, known: Period) -> Period | None:
+    def _revisit(self, table: PeriodTable, known: PeriodRecord) -> PeriodRecord | None:
         """A recorded table changes nothing, unless it is the last and --renew has work to do."""
         document = self.tracker.document
         if known is not document.periods[-1] or not self.asked.renew:
@@ -198,7 +198,7 @@ class _Recording:
         document.periods.pop()
         return self._commit(table, self.tracker.step(known.name, table.table, renew=True), None)
 
-    def _rebuild(self, table: PeriodTable, known: Period) -> Period:
+    def _rebuild(self, table: PeriodTable, known: PeriodRecord) -> PeriodRecord:
         request, document = self.request, self.tracker.document
         assert document.recipe
         if table.order != known.order:
@@ -235,12 +235,12 @@ class _Recording:
                 raise Unloadable(f"{error}; to rebuild it from the last table and its labels, run {renewal}") from None
         return self.tracker.model
 
-    def _renewal(self, period: Period) -> str:
-        where = ["--period", period.period_column] if period.period_column else []
+    def _renewal(self, period: PeriodRecord) -> str:
+        where = ["--period", period.period_column] if period.period_column else ["--name", period.name]
         words = [period.file, *where, "--renew", "--out", self.database.folder.resolve()]
         return self.request.command("track", *words)
 
-    def _commit(self, table: PeriodTable, labelled: Labelled, earlier_model: Any) -> Period:
+    def _commit(self, table: PeriodTable, labelled: Labelled, earlier_model: Any) -> PeriodRecord:
         document, period, folder = self.tracker.document, labelled.period, self.database.folder
         period.content, period.order, period.period_column = table.content, table.order, self.column
         period.file = "-" if self.asked.file == "-" else str(Path(self.asked.file).resolve())
@@ -255,7 +255,7 @@ class _Recording:
         self.database.commit(document, pd.concat([names, columns], axis=1), self.tracker.model, earlier_model)
         return period
 
-    def _explanation(self, periods: list[Period]) -> str | None:
+    def _explanation(self, periods: list[PeriodRecord]) -> str | None:
         """From the last period that matched the segments. There is none if its file was replaced since."""
         last, earlier = periods[-1], next((own for own in reversed(periods[:-1]) if own.state != "alarm"), None)
         if (

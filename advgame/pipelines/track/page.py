@@ -8,13 +8,20 @@ from ...pages.page import Answers, Block, Chart, Code, Folded, Heading, Page, Wa
 from ...pages.style import GREY, MOVED, line_look, short
 from ...pages.text_table import MOST_ROWS, TextTable
 from ...support.words import as_number, count, isolated, listing, percent, quote
-from .document import Descent, Period, TrackDocument
+from .document import Descent, PeriodRecord, TrackDocument
 
 if TYPE_CHECKING:
     from ...pages.sheet import Sheet
 
 _MOST_TOLD = 3  # alarms, and events, at the top of the page; its tables have them all
 _MOST_NAMED = 15  # segments in the chart's legend
+_EVENTS = {
+    "continued": "Segment {0} continues.",
+    "split": "Segment {1} split off from segment {0}.",
+    "merged": "Segment {0} merged into segment {1}.",
+    "new": "Segment {1} is new.",
+    "vanished": "Segment {0} has ended.",
+}
 _MEANINGS = {
     "segment": "its number, which no other segment has had or will have.",
     "rows": "how many rows.",
@@ -46,7 +53,7 @@ def headline(document: TrackDocument) -> str:
     return f"In {name}, the {segments} {'is' if len(document.segments) == 1 else 'are'} steady."
 
 
-def safety(period: Period) -> str:
+def safety(period: PeriodRecord) -> str:
     if period.lower_bound is None:
         return f"Nothing is proved for {isolated(period.name, 60)}: {period.unproved}."
     word = f", on your word that {listing(period.vouched_for)} treats each row alone" * bool(period.vouched_for)
@@ -71,7 +78,7 @@ def next_step(document: TrackDocument) -> str:
 def _changes(document: TrackDocument) -> str:
     last = document.periods[-1]
     if last.alarms or last.lineage:
-        events = [_event(link) for link in last.lineage if link.event != "continued"]
+        events = [text for text, _ in _events(last.lineage) if not text.endswith("continues.")]
         return " ".join([*last.alarms[:_MOST_TOLD], *events[:_MOST_TOLD]]) or "Every segment continues."
     if len(document.periods) == 1:
         return "There is no earlier period to compare with."
@@ -79,19 +86,22 @@ def _changes(document: TrackDocument) -> str:
     return f"This period raised no alarm. Of the {len(document.periods):,} periods so far, {alarms or 'none'} did."
 
 
-def _event(link: Descent) -> str:
-    return {
-        "continued": f"Segment {link.earlier} continues.",
-        "split": f"Segment {link.later} split off from segment {link.earlier}.",
-        "merged": f"Segment {link.earlier} merged into segment {link.later}.",
-        "new": f"Segment {link.later} is new.",
-        "vanished": f"Segment {link.earlier} has ended.",
-    }[link.event]
+def _events(lineage: list[Descent]) -> list[tuple[str, int | None]]:
+    """Each in words, with its rows. A segment that was only split has ended too."""
+    events = [(_EVENTS[link.event].format(link.earlier, link.later), link.rows) for link in lineage]
+    only_split = {link.earlier for link in lineage} - {link.earlier for link in lineage if link.event != "split"}
+    return [*events, *((_EVENTS["vanished"].format(number), None) for number in only_split)]
 
 
 def in_words(document: TrackDocument) -> list[str]:
     last = document.periods[-1]
-    return [headline(document), *last.alarms, *map(_event, last.lineage), safety(last), next_step(document)]
+    return [
+        headline(document),
+        *last.alarms,
+        *(text for text, _ in _events(last.lineage)),
+        safety(last),
+        next_step(document),
+    ]
 
 
 def segments_table(document: TrackDocument) -> TextTable:
@@ -104,7 +114,7 @@ def segments_table(document: TrackDocument) -> TextTable:
     return TextTable(["segment", "rows", "status", "what sets it apart"], rows, _MEANINGS)
 
 
-def periods_table(periods: list[Period]) -> TextTable:
+def periods_table(periods: list[PeriodRecord]) -> TextTable:
     rows = [
         [isolated(own.name, 60), f"{own.rows:,}", own.state, f"{own.lower_bound:,}" if own.lower_bound else "nothing"]
         for own in periods[-MOST_ROWS:]
@@ -176,7 +186,7 @@ def _after_an_alarm(document: TrackDocument) -> Iterator[Block]:
         yield "If the table was wrong, record the mended one under the same name, with --overwrite."
 
 
-def _alarms(periods: list[Period]) -> Iterator[Block]:
+def _alarms(periods: list[PeriodRecord]) -> Iterator[Block]:
     rows = [
         [isolated(period.name, 60), alarm, "renewed" if period.state == "renewed" else "not renewed"]
         for period in reversed(periods)
@@ -187,11 +197,13 @@ def _alarms(periods: list[Period]) -> Iterator[Block]:
     yield "" if rows else "No period has raised one."
 
 
-def _renewals(periods: list[Period]) -> Iterator[Block]:
+def _renewals(periods: list[PeriodRecord]) -> Iterator[Block]:
     for period in [period for period in reversed(periods) if period.lineage][:MOST_ROWS]:
         yield Heading(f"The renewal in {isolated(period.name, 60)}")
         yield TextTable(
-            ["what became of what", "rows"], [[_event(own), f"{own.rows:,}"] for own in period.lineage], _MEANINGS
+            ["what became of what", "rows"],
+            [[text, f"{rows:,}" if rows else ""] for text, rows in _events(period.lineage)],
+            _MEANINGS,
         )
 
 

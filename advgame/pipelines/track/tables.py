@@ -15,7 +15,7 @@ from ...support.seeds import digest
 from ..naming import RowNames
 from ..source import Source
 from ..subject import as_documents
-from .document import Period, Recipe
+from .document import PeriodRecord, Recipe
 from .periods import periods_of
 
 
@@ -23,7 +23,7 @@ class PeriodTable(NamedTuple):
     name: str
     table: Any
     names: RowNames
-    content: str  # as in `Period`
+    content: str  # as in `PeriodRecord`
     order: str
 
 
@@ -67,7 +67,7 @@ def _hashes(table: Any, names: RowNames, read: list[str]) -> Any:
     return pd.util.hash_pandas_object(frame, index=False).to_numpy().view(np.int64)
 
 
-def labels_file(name: str, earlier: list[Period]) -> str:
+def labels_file(name: str, earlier: list[PeriodRecord]) -> str:
     """A name that is safe on any system, and differs from the earlier ones in more than letter case."""
     stem, taken = (
         re.sub(r"[^\w .-]", "_", name)[:60].strip(". ") or "period",

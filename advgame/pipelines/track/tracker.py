@@ -27,7 +27,7 @@ from ..documents import Segment
 from ..harden.document import LEAST_AGREEMENT
 from ..naming import RowNames, row_text
 from ..subject import Subject
-from .document import ClusterRow, Descent, FarRow, Gaps, Period, TrackDocument
+from .document import ClusterRow, Descent, FarRow, Gaps, PeriodRecord, TrackDocument
 
 _DESCRIBED_ROWS = 20_000  # give the medians to within a hundredth of a spread
 _FARTHEST = 10  # rows on the page
@@ -35,7 +35,7 @@ _FEW_GAPS = 5  # rows, beside twice the trusted share; more are given to the mod
 
 
 class Labelled(NamedTuple):
-    period: Period
+    period: PeriodRecord
     labels: Ints
     distances: Floats
 
@@ -81,7 +81,7 @@ class Tracker:
             )
         said += [*subject.notes, *_low_agreement(model)]
         tracker._describe(model, subject.codec.original)
-        period = Period(name=name, state="trusted", rows=shape_of(table)[0], clusters=[], warnings=said)
+        period = PeriodRecord(name=name, state="trusted", rows=shape_of(table)[0], clusters=[], warnings=said)
         return tracker, tracker._labelled(period, model, tracker._complete_rows(table), {})
 
     def step(self, name: str, table: Any, renew: bool = False, clusters: int | None = None) -> Labelled:
@@ -93,7 +93,9 @@ class Tracker:
         checked = rows if is_usual and len(rows) else np.arange(total)
         with _failures_explained() as said:
             model = clone(self.model).fit(_some(table, checked))
-        period = Period(name=name, state="steady", rows=total, clusters=[], alarms=list(model.alarms_), warnings=said)
+        period = PeriodRecord(
+            name=name, state="steady", rows=total, clusters=[], alarms=list(model.alarms_), warnings=said
+        )
         check = model.check_
         if clusters or (renew and period.alarms):
             with _failures_explained():
@@ -107,17 +109,17 @@ class Tracker:
         period.clusters += [ClusterRow(int(number), int(size), "new", None) for number, size in new["rows"].items()]
         return labelled
 
-    def rebuild(self, clusterer: Any, earlier: Period, table: Any, labels: Ints, **parameters: Any) -> Labelled:
+    def rebuild(self, clusterer: Any, earlier: PeriodRecord, table: Any, labels: Ints, **parameters: Any) -> Labelled:
         """A fresh fit of a recorded period, numbered after its stored `labels`. It needs no model."""
         rows, anchored = self._complete_rows(table), Registry().find("defender", "anchored")
         pipeline = clusterer.clusterer if isinstance(clusterer, Anchoring) else clusterer  # type: ignore[attr-defined]
         with _failures_explained():
             known = {"labels": labels[rows], "used_numbers": self.document.used_numbers}
             model = anchored.from_table(pipeline, _some(table, rows), **known, **parameters)  # type: ignore[attr-defined]
-        period = Period(name=earlier.name, state="renewed", rows=earlier.rows, clusters=[], alarms=earlier.alarms)
+        period = PeriodRecord(name=earlier.name, state="renewed", rows=earlier.rows, clusters=[], alarms=earlier.alarms)
         return self._renewed(period, model, table, rows, {own.cluster: own.status for own in earlier.clusters})
 
-    def _renewed(self, period: Period, model: Any, table: Any, rows: Ints, statuses: dict[Any, Any]) -> Labelled:
+    def _renewed(self, period: PeriodRecord, model: Any, table: Any, rows: Ints, statuses: dict[Any, Any]) -> Labelled:
         links = model.lineage_.astype(object).where(model.lineage_.notna(), None)
         period.state, period.lineage = "renewed", [Descent(*link) for link in links.itertuples(index=False)]
         period.warnings = [*period.warnings, *_low_agreement(model)]
@@ -129,7 +131,7 @@ class Tracker:
         period.clusters += [ClusterRow(number, 0, "vanished", None) for number in sorted(gone)]
         return labelled
 
-    def _labelled(self, period: Period, model: Any, rows: Ints, statuses: dict[Any, Any]) -> Labelled:
+    def _labelled(self, period: PeriodRecord, model: Any, rows: Ints, statuses: dict[Any, Any]) -> Labelled:
         """`model` was fitted on these `rows` of the period."""
         labels, distances = np.full(period.rows, -1), np.full(period.rows, np.nan)
         labels[rows], distances[rows] = model.labels_, model.distances_
