@@ -24,7 +24,7 @@ def print_table(table: TextTable) -> None:
     for name, holds_figures in zip(table.header, table.holds_figures):
         grid.add_column(Text(plain(name)), justify="right" if holds_figures else "left", overflow="fold")
     for row in table.rows:
-        grid.add_row(*(Text(isolated(cell)) for cell in row))
+        grid.add_row(*(Text(plain(cell) if "\u2068" in cell else isolated(cell)) for cell in row))
     with console.capture() as captured:
         console.print(grid)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

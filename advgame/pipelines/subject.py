@@ -200,8 +200,7 @@ def fitted_subject(
     if isinstance(defender, Clusterer):
         defender = _with_game_defaults(defender, board, rules)
         seed = seed if defender.random_state is None else defender.random_state
-        fit = session.call(first_fit, defender, codec, seed)
-        ignored, blanks = Probe(defender, fit.model, codec, seed).unread(points)
+        fit, ignored, blanks = session.call(_probed_fit, defender, codec, points, seed)
         if blanks.columns:
             codec, points = encoded(codec.original, weights, cell_by_cell, blanks.columns)
         codec = replace(codec, columns=tuple(replace(c, ignored=j in ignored) for j, c in enumerate(codec.columns)))
@@ -268,6 +267,11 @@ def first_fit(defender: Clusterer, codec: Codec, seed: int) -> Fit:
     except Exception as error:
         raise InputError(f"the clusterer fails on the clean data ({explained(error)}){_hints(codec)}") from error
     return Fit(model, labels, list(defender.warnings), time.perf_counter() - started)
+
+
+def _probed_fit(defender: Clusterer, codec: Codec, points: Floats, seed: int) -> tuple[Fit, set[int], Blanks]:
+    fit = first_fit(defender, codec, seed)
+    return fit, *Probe(defender, fit.model, codec, seed).unread(points)
 
 
 def _hints(codec: Codec) -> str:

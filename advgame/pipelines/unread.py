@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from ..frames.blanking import Blanks, blanked
-from ..frames.codec import Codec
+from ..frames.codec import Codec, Column
 from ..players.certified import ProvingClusterer, VotingClusterer
 from ..players.clusterer import Clusterer, as_groups
 from ..players.needs import may_skip_columns, runs_their_code
@@ -33,7 +33,11 @@ class Probe:
         has_labels = self.codec.index.dtype.kind not in "iu"
         if not may_skip_columns(self.defender.estimator) or sparse.issparse(self.codec.original):
             return set(), Blanks(labels=has_labels)
-        unvaried = {j for block in self._unvaried(points) for j in block}
+        # Only refits could tell what a lone clusterer reads, and a table of floats seldom holds what is personal.
+        is_plain = len(steps_of(self.defender.estimator)) == 1 and all(map(_is_float, self.codec.columns))
+        is_plain &= not hasattr(self.defender.estimator, "clusterer")
+        unvaried = set() if is_plain else {j for block in self._unvaried(points) for j in block}
+        unvaried = unvaried if len(unvaried) < len(self.codec.columns) else set()
         if not unvaried and not has_labels:
             return set(), Blanks()
         is_alike = self._like(self.codec.table())
@@ -50,7 +54,7 @@ class Probe:
         codec = replace(self.codec, weights=None)
         sample = points[np.random.default_rng(0).permutation(len(points))[:_SAMPLE]]
         is_alike = self._like(codec.new_rows(sample))
-        is_float = np.array([column.levels is None and column.numbers.kind == "f" for column in codec.columns])
+        is_float = np.array([_is_float(column) for column in codec.columns])
         blocks = np.array_split(np.flatnonzero(is_float), _FLOAT_PROBES)
         blocks += np.array_split(np.flatnonzero(~is_float), _OTHER_PROBES)
         for block in filter(len, blocks if len(codec.columns) > 1 else ()):
@@ -104,6 +108,10 @@ class Probe:
             return as_groups(self.defender.fitted(table, self.seed)[1])
         except Exception:  # it noticed the change, in whatever way
             return None
+
+
+def _is_float(column: Column) -> bool:
+    return column.levels is None and column.numbers.kind == "f"
 
 
 def features_in(defender: Any, fitted: Any, table: Any) -> Any:

@@ -141,7 +141,7 @@ class Audit(Break):
         DataFrame
             A row for each cluster: its `size`; an upper bound on its budget under `any` rows, `plausible` rows,
             `copies` and `deletions`, or NA where no break was found; and its `stability`, the mean Jaccard
-            similarity under resampling. `untested` names the cells whose cheap attacks were not all tried.
+            similarity under resampling. If the cheap attacks were not all tried, a column `untested` says where.
             `attrs["got_nowhere"]` names the cells in which nothing cheaper than the
             whole cluster was found. For a cell's witness, audit again with that `target`.
         """

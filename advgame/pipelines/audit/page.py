@@ -51,6 +51,8 @@ def budget_text(found: AuditRow, with_proof: bool = True) -> str:
     if found.breaking_budget is None and found.cut_short:
         return "not measured"
     budget = bracket(found.lower_bound if with_proof else None, found.breaking_budget)
+    if found.exact:
+        return f"{found.breaking_budget:,} exact"
     if found.cut_short or found.stopped_early:
         return f"{budget} ({'cut short' if found.cut_short else 'stopped early'})"
     return budget + (" (untested)" if is_uncertain(found) else " (nothing cheaper found)" * found.nothing_cheaper)

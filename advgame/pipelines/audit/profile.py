@@ -57,7 +57,8 @@ class Profile:
         for threat in THREATS:
             frame[threat] = pd.array([found.best and found.best.budget for found in self.cells[threat]], dtype="Int64")
         frame["stability"] = self.stability.figures or np.nan
-        frame["untested"] = [" ".join(self.untested(k)) for k in range(board.clusters)]
+        if any(untested := [" ".join(self.untested(k)) for k in range(board.clusters)]):
+            frame["untested"] = untested
         frame.attrs["cut_short"] = self.cut_short
         frame.attrs["got_nowhere"] = {name: self.got_nowhere(k) for k, name in enumerate(names)}
         return frame
