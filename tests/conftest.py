@@ -19,6 +19,13 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _only_svg(request, monkeypatch):
+    """Drawing is most of a small command's time, so PNG and PDF are drawn only for the tests that look at them."""
+    if not request.node.get_closest_marker("every_format"):
+        monkeypatch.setattr("advgame.pages.page._KINDS", ("svg",))
+
+
 @pytest.fixture
 def cli(capfd, monkeypatch):
     """Run the command line in this process."""

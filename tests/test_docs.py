@@ -32,9 +32,9 @@ def test_the_examples(page, cli):
             names, ran = test.globs, ran + 1
         elif kind == "console":
             for command, shown in re.findall(r"^\$ advgame (.*)\n((?:[^$].*\n|\n)*)", text, re.MULTILINE):
-                words = [min(glob(word)) if "*" in word else word for word in shlex.split(command)]
+                words = [min(glob(word)) if "*" in word else word for word in shlex.split(command, comments=True)]
                 done = cli(*words)
-                assert done.status == 0, done.err
+                assert done.status == command.endswith("# status 1"), done.err
                 assert not shown or doctest.OutputChecker().check_output(shown, done.out, flags), done.out
                 ran += 1
     assert ran

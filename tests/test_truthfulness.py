@@ -24,10 +24,11 @@ def witness():
     return advgame.breaking_budget(blob_board(), "em", "outlier").witness
 
 
-@pytest.mark.parametrize("claim", [{"keep": 99}, {"survivors": 0}])
-def test_a_false_claim_does_not_hold_when_sealed_again(cli, witness, claim):
+@pytest.mark.parametrize("claim, objection", [({"keep": 99}, "a keep of 99"), ({"survivors": 0}, "the claim is 0")])
+def test_a_false_claim_does_not_hold_when_sealed_again(cli, witness, claim, objection):
     replace(witness, **claim).save("w.json")
-    assert cli("replay", "w.json").status in (1, 2)
+    ran = cli("replay", "w.json")
+    assert ran.status == 1 and "does not hold" in ran.out and objection in ran.out
 
 
 def test_a_replay_names_the_defender_that_ran_and_states_odd_rules_and_truths(cli, witness):

@@ -2,6 +2,7 @@ import csv
 import shlex
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,7 +11,7 @@ import pytest
 
 import advgame
 from advgame.pages.moves import before_and_after
-from advgame.tournament.page import charts
+from advgame.pages.sheet import figure_of
 from helpers import blob_board
 
 NAMES = ["<script>alert(1)</script>", "$x^$", "=1+1"]
@@ -59,7 +60,7 @@ def test_the_page_in_a_browser(folder, visit, width):
 
 
 def test_the_pages_commands_replay(folder, visit, cli, monkeypatch):
-    commands = visit(folder / "report.html").locator("p > code").all_text_contents()
+    commands = visit(folder / "report.html").locator("pre > code").all_text_contents()
     monkeypatch.chdir(folder)
     assert len(commands) >= 6 and all(cli(*shlex.split(command)[1:]).status == 0 for command in commands)
 
@@ -75,7 +76,7 @@ def test_the_report_is_drawn_again_from_a_moved_folder(cli):
 def test_the_survivors_axis_reaches_a_break_that_does_more_damage_than_was_asked():
     scenario = {"data": {"sizes": [20, 20, 20], "separation": 9}, "defenders": ["top-k"], "adversaries": ["noise"]}
     result = advgame.run(scenario | {"rules": {"keep": 3}})
-    assert charts.survivors(result, 0, result.rounds).axes[0].get_ylim()[0] < result.rounds[0].survivors < 2
+    assert result.plot("survivors").axes[0].get_ylim()[0] < result.rounds[0].survivors < 2
 
 
 def test_a_large_move_is_drawn_in_proportion_and_a_far_point_beyond_the_rest():
@@ -83,6 +84,6 @@ def test_a_large_move_is_drawn_in_proportion_and_a_far_point_beyond_the_rest():
     high, span = board.points.max(axis=0), np.ptp(board.points, axis=0)
     places = high + span * np.linspace(1, 4, 5000)[:, None]
     witness = advgame.breaking_budget(board, "em", "outlier").witness
-    figure = before_and_after(replace(witness, move=advgame.Move(range(5000), places)), None)
-    placed = next(dots for dots in figure.axes[1].collections if dots.get_label() == " placed").get_offsets()
+    figure = figure_of(partial(before_and_after, replace(witness, move=advgame.Move(range(5000), places)), None))
+    placed = next(dots for dots in figure.axes[1].collections if dots.get_label() == "placed").get_offsets()
     assert len(placed) == 500 and placed[:, 0].min() > high[0]

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -17,9 +18,11 @@ from helpers import blob_board, blobs, real
 @pytest.mark.parametrize("clusterer", [KMeans(3, n_init=5), GaussianMixture(3, n_init=3)], ids=["k-means", "mixture"])
 @pytest.mark.parametrize("name", ["blobs", "iris", "wine", "penguins"])
 def test_one_point_breaks_the_usual_tools(clusterer, name):
-    X, labels = blobs() if name == "blobs" else real(name)
-    found = audit(make_pipeline(StandardScaler(), clusterer), X, labels)
-    assert found.budget <= 1 and found.measure == "recovery" and replay(found.witness)
+    X, _ = blobs() if name == "blobs" else real(name)
+    pipeline = make_pipeline(StandardScaler(), clone(clusterer).set_params(random_state=0))
+    found = audit(pipeline, X, pipeline.fit_predict(X))
+    assert found.budget == 1 and found.measure == "recovery" and replay(found.witness)
+    assert adjusted_rand_score(found.labels, pipeline.fit_predict(found.corrupted)) < 0.9
 
 
 @pytest.mark.parametrize(

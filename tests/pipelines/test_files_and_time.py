@@ -50,12 +50,13 @@ def test_an_input_is_never_overwritten(cli, name):
     ("name", "command"),
     [
         ("changes.csv", ["audit", "t.csv", *QUICK]),
-        ("remedies.csv", ["harden", "t.csv", *QUICK]),
+        ("remedies.csv", ["harden", "t.csv", *QUICK[:4], "--effort", 10]),
         ("rows.csv", ["explain", "t.csv", "t.csv", *QUICK[:4]]),
         ("figures/leaderboard.png", ["run", "florida-2000"]),
         ("witnesses/closest.json", ["margins", "v.csv", "--count", "votes"]),
     ],
 )
+@pytest.mark.every_format
 def test_a_users_file_needs_overwrite(cli, name, command):
     table(), write("v.csv", "party,votes\na,5\nb,3\n")
     mine = write(f"out/{name}", "mine")

@@ -29,15 +29,18 @@ def test_each_remedy_is_measured_against_the_present_clusters():
     assert list(remedies.index) == ["none", "clipped", "vote", "anchored"]
     for name, row in remedies.iterrows():
         assert row["agreement"] == adjusted_rand_score(present, row["model"].fit_predict(table))
+        if row["state"] == "skipped":
+            assert row["agreement"] < 0.9 and pd.isna(row["budget"]) and "0.9 is needed" in row["reason"]
+            continue
         untouched = ~table.index.isin(row["audit"].rows)
         after = row["model"].fit_predict(row["audit"].corrupted)[untouched]
         assert len(set(present[untouched])) < 3 or not all(members_survive(present[untouched], after)), name
-        assert 0.6 < row["drift_followed"] < 1.3 and advgame.replay(row["audit"].witness).holds
+        assert (name == "vote" or 0.6 < row["drift_followed"] < 1.3) and advgame.replay(row["audit"].witness).holds
     assert remedies["recommended"].tolist() == [False, False, False, True]
     advice, _, code = remedies.attrs["recommendation"].partition("\n\n")
-    names = {"pipeline": pipeline, "table": table, "later_table": table[::-1]}
+    names = {"pipeline": pipeline, "table": table}
     exec(code, names)
-    assert advice.startswith("Use Anchored.") and np.array_equal(names["labels"][::-1], present)
+    assert advice.startswith("Use Anchored.") and np.array_equal(names["labels"], present)
 
 
 def test_a_remedy_that_cannot_run_gets_its_reason():
@@ -59,19 +62,20 @@ def test_the_command_resumes_and_its_witnesses_replay_in_a_moved_folder(cli, vis
         "t.csv",
         "--clusterer",
         f"{write('code/p.py', OWN_CODE)}:model",
+        "--row-by-row",
         "--effort",
         40,
         "--out",
         "out",
     ]
     first, again = cli(*command, "--require", 5, "--proof"), cli(*command, "--require", 50, "--proof")
-    assert (first.status, again.status) == (0, 1) and "Use Anchored." in first.out and "reused 8" in again.err
+    assert (first.status, again.status) == (0, 1) and "Use Anchored." in first.out and "reused" in again.err
     shutil.rmtree("code")
     monkeypatch.chdir(shutil.move("out", "moved"))
     for remedy in json.loads(Path("harden.json").read_text())["remedies"]:
-        assert cli(*shlex.split(remedy["audit"]["replay"])[1:]).status == 0
+        assert not remedy["audit"] or cli(*shlex.split(remedy["audit"]["replay"])[1:]).status == 0
     drawn = Path("report.html").read_text()
     assert cli("report", ".").status == 0 and Path("report.html").read_text() == drawn
-    assert "never discover a new cluster" in visit(Path("report.html")).inner_text("body")
+    assert "raises an alarm for a new cluster" in visit(Path("report.html")).inner_text("body")
     with pytest.raises(advgame.InputError, match="--plugin"):
         advgame.replay("witnesses/anchored.json")

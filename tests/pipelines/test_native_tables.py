@@ -182,7 +182,7 @@ def test_embeddings_need_no_covariances():
     found = advgame.audit(kmeans(), blobs(d=3072, gap=60)[0].astype(np.float32), effort=40)
     found.witness.save("w.json")
     assert "covariances" not in vars(found.board) and found.corrupted.dtype == np.float32
-    assert advgame.replay("w.json").holds and "most central rows" in found.describe()["description"].iloc[0]
+    assert advgame.replay("w.json").holds and "column 1 " in found.describe()["description"].iloc[0]
 
 
 @pytest.mark.parametrize("X", [np.zeros((3, 4097)), sparse.csr_matrix((3, 1_000_001))], ids=["dense", "sparse"])

@@ -1,7 +1,10 @@
 """An audit reports no break that is none, and gives no comfort that it has not earned."""
 
+import sys
+
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -135,12 +138,14 @@ class Frail(ClusterMixin, BaseEstimator):
     def fit(self, X, y=None):
         is_far = np.abs(X).max() > 100
         if is_far and self.fault == "memory":
-            np.ones(2**45)
-        self.labels_ = Fixed().fit_predict(X)[int(is_far) :]
+            np.empty(psutil.virtual_memory().available, np.uint8)  # untouched, so only the cap refuses it
+        self.labels_ = Fixed().fit_predict(X)[int(is_far and self.fault == "length") :]
         return self
 
 
 @pytest.mark.parametrize("fault", ["memory", "length"])
 def test_a_fit_that_fails_is_a_crash_like_any_other(fault):
+    if fault == "memory" and sys.platform != "linux":
+        pytest.skip("memory is capped only on Linux")
     found = advgame.audit(Frail(fault), blobs()[0], effort=60)
     assert (found.crash.budget, found.budget) == (1, 20) and any("crashed Frail" in line for line in found.warnings)

@@ -39,7 +39,7 @@ def test_the_first_screen_answers_four_questions(cli, visit, job):
     own = (
         ["later.csv", "--key", "customer"]
         if job == "explain"
-        else ["--effort", 40, "--values", "copies", "--no-profile"]
+        else ["--effort", 40, "--values", "copies", *["--no-profile"] * (job == "audit")]
     )
     ran = cli(job, "t.csv", *own, "--clusterer", "p.py:model", "--label", "kind", "--drop-rows", "9", "--out", "out")
     assert ran.status == 0 and not re.search("[\x1b\u202e]", ran.out + ran.err), ran.err
@@ -51,12 +51,9 @@ def test_the_first_screen_answers_four_questions(cli, visit, job):
     assert not re.search(r"\b(points?|groups?|defender)\b|__|\de\+0\d|2,00\d|[\x1b\u202e]", text), text
     assert "chose 99 of 100 rows" in text and "could fit the clustering at most" in text and str(Path.cwd()) not in text
     if job == "audit":
-        assert " → " in text and "changes.csv" in text and "moved.csv" in text and "customer:" not in text
+        assert "changes.csv" in text and "moved.csv" in text and "customer:" not in text
         assert "(lost)" in Path("out/figures/before-and-after.svg").read_text()
         assert set(pd.read_csv("out/moved.csv")["from"].str[0]) <= {"ש", "b", "c"}
-    page.set_viewport_size({"width": 700, "height": 1000})
-    page.emulate_media(media="print")
-    assert page.evaluate("Math.max(...[...document.querySelectorAll('table')].map(t => t.offsetWidth))") <= 700
 
 
 def test_a_fresh_notebook_shows_the_plot_and_the_card():

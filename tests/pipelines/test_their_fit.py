@@ -172,7 +172,7 @@ def test_a_flat_direction_does_not_cheapen_a_break_by_centres(extra):
 def test_the_profile_has_a_row_for_each_cluster():
     found = advgame.audit(KMeans(3, n_init=2, random_state=0), blobs()[0], effort=100)
     profile = found.profile()
-    assert list(profile.columns) == ["size", "any", "plausible", "copies", "deletions", "stability"]
+    assert list(profile.columns)[:6] == ["size", "any", "plausible", "copies", "deletions", "stability"]
     assert sorted(profile["size"]) == [20, 30, 50]
     assert profile["any"].min() == found.budget == 1
     assert (profile["any"] <= profile["plausible"]).all()

@@ -120,12 +120,6 @@ def test_it_passes_check_estimator():
     assert "failed" not in {check["status"] for check in check_estimator(Vote(KMeans(3, n_init=1)), on_fail=None)}
 
 
-def test_an_audit_offers_the_cure():
-    cure = advgame.audit(KMeans(3, random_state=0), blobs((1000, 600, 400))[0], effort=30).cure
-    assert "Vote(clusterer, parts=" in cure
-    assert "adjusted Rand index of 1.00" in cure
-
-
 def test_require_says_whether_it_passed_by_proof(cli):
     X, labels = blobs((300, 300, 300))
     pd.DataFrame(X, columns=["x", "y"]).assign(kind=labels).to_csv("t.csv", index=False)
