@@ -17,6 +17,7 @@ class Legality:
     def __init__(self, board: Board, rules: Rules) -> None:
         self.board, self.threat = board, rules.threat
         self.constraints = constraints_for(board, rules)
+        self._confined = b""  # the last move that `confine` made, which is usually the next to be checked
 
     def check(self, move: Move, budget: int) -> None:
         """Raise IllegalMove unless the rules allow this move."""
@@ -38,6 +39,8 @@ class Legality:
             return
         if move.points.shape[1] != self.board.points.shape[1]:
             raise IllegalMove(f"the move has {move.points.shape[1]} dimensions, the board {self.board.points.shape[1]}")
+        if not self.constraints or _contents(move) == self._confined:
+            return
         for constraint in self.constraints:
             if not constraint.allows(move.rows, move.points).all():
                 raise IllegalMove(f"the move {constraint.fault}")
@@ -55,4 +58,10 @@ class Legality:
         legal = np.all([constraint.allows(rows, points) for constraint in self.constraints], axis=0)
         if not legal.any():
             return Move()
-        return Move(None if rows is None else rows[legal], points[legal], move.counts[legal])
+        confined = Move(None if rows is None else rows[legal], points[legal], move.counts[legal])
+        self._confined = _contents(confined)
+        return confined
+
+
+def _contents(move: Move) -> bytes:
+    return b"".join(part.tobytes() for part in (move.rows, move.points) if part is not None)

@@ -17,4 +17,4 @@ class Box:
         return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=1))
 
     def pull(self, rows: Ints | None, points: Floats) -> Floats:
-        return np.clip(points, self.low, self.high)
+        return points.clip(self.low, self.high)

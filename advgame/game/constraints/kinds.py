@@ -48,10 +48,11 @@ class Kinds:
         return np.asarray((self.pull(rows, points) == points).all(axis=1))
 
     def pull(self, rows: Ints | None, points: Floats) -> Floats:
-        points = np.clip(points, self.low, self.high)
-        points[:, self.whole] = np.rint(points[:, self.whole])
-        low, high = self.low[self.flags], self.high[self.flags]
-        points[:, self.flags] = np.where(points[:, self.flags] > (low + high) / 2, high, low)
+        points = points.clip(self.low, self.high)
+        np.rint(points, out=points, where=self.whole)
+        if self.flags.any():
+            low, high = self.low[self.flags], self.high[self.flags]
+            points[:, self.flags] = np.where(points[:, self.flags] > (low + high) / 2, high, low)
         for dtype, columns in self.narrow.items():
             points[:, columns] = points[:, columns].astype(dtype)
         for j, flag, stand_in in self.gaps:

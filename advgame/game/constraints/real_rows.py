@@ -1,7 +1,7 @@
 """Rows that look real: copies of clean rows, and rows as near to one as the clean rows are to each other."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -17,6 +17,8 @@ _MEASURED = 5000  # rows that estimate it, so that 50 lie beyond
 _MOST_LEVELS = 32  # a column's commonest categories are told apart, and the rest count as one
 _FROZEN_WEIGHT = 1e4  # so that the nearest row is one that shares the frozen values, if any does
 _WIDE = 64  # columns, past which single precision finds the nearest row as well, in half the memory
+_TREE_COLUMNS = 15  # beyond this a tree visits most rows, as scikit-learn also assumes
+_TREE_CELLS = 50_000  # and yet in a table this small, that costs less than scikit-learn's checks of its input
 _UNIT = 1e-5  # how far from 1 a length may be; float32 embeddings are off by 1e-7
 _INSIDE = 0.9  # of the reach, where a pulled row is put: validators differ on what a robust scale is
 _SHORTENINGS = (1.0, 0.7, 0.4, 0.0)  # of the step from a clean row, until rounding leaves it legal
@@ -45,8 +47,11 @@ class CleanRows:
         return np.unique(hashes, return_index=True)
 
     def distances(self, points: Floats, others: Floats) -> Floats:
-        steps = (self._placed(points[rows]) - self._placed(others[rows]) for rows in batches(*points.shape))
-        return np.concatenate([np.empty(0), *(np.linalg.norm(step, axis=1) for step in steps)])
+        squares = np.empty(len(points))
+        for rows in batches(*points.shape):
+            steps = self._placed(points[rows]) - self._placed(others[rows])
+            squares[rows] = (steps * steps).sum(axis=1)
+        return np.sqrt(squares)
 
     def nearest(self, points: Floats) -> Floats:
         return self.points[self._index.nearest(points, 1)[:, 0]]
@@ -83,7 +88,7 @@ class CleanRows:
         parts += [(points[:, [j]] == own) / np.sqrt(2) for j, own in zip(self.categories, levels)]
         if weigh_frozen:
             units = np.where(np.isinf(scale), 1.0, scale)
-            parts.append(_FROZEN_WEIGHT * ((points - middle) / units)[:, self.frozen])
+            parts.append(_FROZEN_WEIGHT * ((points - middle) / units)[:, self.frozen].clip(-_FARTHEST, _FARTHEST))
         return np.hstack(parts) if len(parts) > 1 else scaled
 
     @cached_property
@@ -104,28 +109,40 @@ class CleanRows:
 def _row_hashes(points: Floats) -> Any:
     """Sorted hashes find a row without a sorted copy of the table."""
     bits = np.add(points, 0.0, order="C").view(np.uint64)  # -0.0 is 0.0
-    odd = np.random.default_rng(0).integers(2**63, size=points.shape[1], dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+    odd = _odd_numbers(points.shape[1])
     bits = (bits ^ (bits >> np.uint64(32))) * odd
     return ((bits ^ (bits >> np.uint64(29))) * odd).sum(axis=1)
+
+
+@cache
+def _odd_numbers(count: int) -> Any:
+    return np.random.default_rng(0).integers(2**63, size=count, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
 
 
 class _Index:
     """Finds the nearest of some rows, in the space that `place` puts them in."""
 
     def __init__(self, place: Callable[[Floats], Floats], rows: Floats) -> None:
+        from scipy.spatial import KDTree
         from sklearn.neighbors import NearestNeighbors
 
         self._place, self._dtype = place, np.float32 if rows.shape[1] > _WIDE else np.float64
-        self._search = NearestNeighbors().fit(self._placed(rows))
+        self._width = place(rows[:1]).shape[1]
+        placed = self._placed(rows)
+        self._is_tree = self._width <= _TREE_COLUMNS or placed.size <= _TREE_CELLS
+        self._search = KDTree(placed) if self._is_tree else NearestNeighbors(algorithm="brute").fit(placed)
 
     def _placed(self, points: Floats) -> Any:
-        placed = np.empty((len(points), self._place(points[:1]).shape[1]), self._dtype)
+        placed = np.empty((len(points), self._width), self._dtype)
         for rows in batches(*points.shape):
             placed[rows] = self._place(points[rows])
         return placed
 
     def nearest(self, points: Floats, number: int) -> Ints:
-        return np.asarray(self._search.kneighbors(self._placed(points), number, return_distance=False))
+        placed = self._placed(points)
+        if self._is_tree:
+            return np.asarray(self._search.query(placed, number)[1]).reshape(-1, number)
+        return np.asarray(self._search.kneighbors(placed, number, return_distance=False))
 
 
 class Copies:
