@@ -24,7 +24,7 @@ from .records import Records
 from .referee import Referee
 from .round import Round
 from .rules import Rules
-from .table_judge import judge_for
+from .table_judge import judge_for, screen_for
 
 Keep: TypeAlias = int | Iterable[int] | Iterable[Goal] | None
 
@@ -173,6 +173,7 @@ class Game:
         """Return the same game on one point of each of these `rows`. Its fits count toward this game's."""
         small = Game(of_rows(self.board, rows), self.defender, replace(self.rules, target=None), self.seed, self.goals)
         small._assemble(self.meter)
+        small.referee.screen = self.referee.screen and screen_for(small.judge)
         return small
 
 

@@ -13,7 +13,7 @@ from .move import Corrupted, Move, apply
 from .protocols import Defender, Grouping, Labeller, Solvable, View
 from .round import Round
 from .rules import Rules
-from .scoring.base import Scorer
+from .scoring.base import Score, Scorer
 from .scoring.centres import CentreScorer
 from .scoring.members import MemberScorer
 
@@ -48,23 +48,25 @@ class Judge:
         return apply(self.board, move)
 
     def round(self, move: Move, budget: int, seed: int, attack: str = "") -> Round:
-        data = self.corrupted(move)
-        eta, crash = self.rules.eta_at(budget, self.board.total), None
+        data, crash = self.corrupted(move), None
         try:
-            answer = self.answer(data, eta, seed)
+            answer = self.answer(data, self.rules.eta_at(budget, self.board.total), seed)
         except Crash as error:
             if move.cost == 0:
                 raise StrategyError(f"the defender failed on clean data: {error}") from error.__cause__
             answer, crash = self.board.points[:0], str(error)
         if isinstance(answer, Grouping):
-            score = self.member_scorer.score(answer, data)
-        else:
-            score = self._by_centres.score(answer, data)
+            return self.round_of(self.member_scorer.score(answer, data), move, budget, attack, crash)
+        return self.round_of(self._by_centres.score(answer, data), move, budget, attack, crash)
+
+    def round_of(
+        self, score: Score, move: Move, budget: int, attack: str, crash: str | None = None, screened: bool = False
+    ) -> Round:
         return Round(
             budget=budget,
             spent=move.cost,
             survivors=int(np.count_nonzero(score.alive)),
-            eta=eta,
+            eta=self.rules.eta_at(budget, self.board.total),
             crash=crash,
             attack=attack,
             move=move,
@@ -73,6 +75,7 @@ class Judge:
             strain=frozen(score.strain),
             board=self.board,
             groups=score.groups,
+            screened=screened,
         )
 
     def view(self, data: Corrupted, eta: float, seed: int) -> View:

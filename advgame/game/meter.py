@@ -33,13 +33,20 @@ class Meter:
     def charge(self) -> None:
         """Count a fit that is about to run, unless an allowance forbids it."""
         self.watch()
+        self._stop_if_spent(self.fits)
+        self.fits += 1
+
+    def check_the_time(self) -> None:
+        """Before a fit that has been counted already."""
+        self._stop_if_spent(-math.inf)
+
+    def _stop_if_spent(self, fits: float) -> None:
         for depth, allowance in enumerate(self._open):
-            if self.fits >= allowance.last_fit:
+            if fits >= allowance.last_fit:
                 raise _Spent(depth)
             if time.monotonic() >= allowance.deadline:
                 self.cut_short = "its time ran out"
                 raise _Spent(depth)
-        self.fits += 1
 
     def end_the_search(self) -> None:
         """Unwind to the outermost allowance, as if it had run out."""

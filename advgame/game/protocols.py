@@ -73,6 +73,9 @@ class TakesTables(Protocol):
     def features(self, view: View) -> Callable[[Any], Any]:
         """A function that gives any table as the last step would see it, once the earlier ones are fitted here."""
 
+    def stand_in(self, codec: Any) -> Callable[[Any, int], Ints | None] | None:
+        """A quick imitation of the clusterer on this table, for a `Screen`, if it has one."""
+
 
 class Certificate(NamedTuple):
     """For each cluster, a budget below which no move can lose it by members, or 0; and why, if some is 0."""

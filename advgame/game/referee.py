@@ -8,6 +8,7 @@ from .legality import Legality
 from .meter import Meter
 from .move import Move
 from .round import Round
+from .screen import Screen
 
 _REMEMBERED = 64  # rounds; a search that repeats a move does so soon
 _LARGE_MOVE = 10_000  # entries; such a move takes an older round's place, so that memory stays small
@@ -17,6 +18,7 @@ class Referee:
     def __init__(self, judge: Judge, meter: Meter, seed: int) -> None:
         self.judge, self.meter, self.seed = judge, meter, seed
         self.legality = Legality(judge.board, judge.rules)
+        self.screen: Screen | None = None
         self._recent: dict[str, Round] = {}
 
     @cached_property
@@ -39,10 +41,17 @@ class Referee:
     def fit(self, move: Move, budget: int, seed: int, attack: str) -> Round:
         """The round of a move that is known to be legal."""
         self.meter.charge()
-        played = self.judge.round(move, budget, seed, attack)
+        played = (self.screen or self.judge).round(move, budget, seed, attack)
         if played.crash:
             self.clean  # noqa: B018 (a crash is a break only if the defender runs on clean data)
         return played
+
+    def checked(self, played: Round, seed: int) -> Round:
+        """The defender's own round, if this one was screened. It has been charged for already."""
+        if not (played.screened and self.screen):
+            return played
+        self.meter.check_the_time()
+        return self.screen.checked(played, seed)
 
     def fewest_survivors(self, budget: int) -> int | None:
         """In any recent round at this very budget."""

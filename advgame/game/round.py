@@ -38,6 +38,8 @@ class Round:
     board : Board
     groups : ndarray or None
         In an audit, the group that the clusterer gave each of the table's rows. A deleted row's means nothing.
+    screened : bool
+        Whether a stand-in for the clusterer gave the answer. Only an audit's search sees such a round.
 
     Examples
     --------
@@ -58,6 +60,7 @@ class Round:
     strain: Floats = field(repr=False)
     board: Board = field(repr=False)
     groups: Ints | None = field(default=None, repr=False, kw_only=True)
+    screened: bool = field(default=False, repr=False, kw_only=True)
 
     @property
     def lost(self) -> list[str]:

@@ -13,6 +13,7 @@ from .move import Corrupted, Move, apply_in_order
 from .protocols import Defender, Grouping, TakesTables, View
 from .rules import Rules
 from .scoring.members import MemberScorer, TableScorer
+from .screen import Screen
 
 
 def judge_for(board: Board, defender: Defender, rules: Rules, goal: Goal | None = None) -> Judge:
@@ -71,3 +72,8 @@ class PipelineJudge(TableJudge):
     def _failure(self, error: Exception) -> Exception:
         """An audit reports a crash beside its answer, and never as a break."""
         return Crash(explained(error))
+
+
+def screen_for(judge: Judge) -> Screen | None:
+    stand_in = judge.clusterer.stand_in(judge.codec) if isinstance(judge, PipelineJudge) and judge.by_members else None
+    return Screen(judge, stand_in) if stand_in else None

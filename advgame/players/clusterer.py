@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
+from ..frames.codec import Codec
 from ..frames.native import shape_of
 from ..game.board import Board
 from ..game.protocols import Anchoring, Defender, Grouping, View
@@ -26,6 +27,7 @@ from ..support.errors import InputError, StrategyError, whole
 from ..support.seeds import derive
 from .pipelines import as_matrix, features_of, size_parameter, steps_of, weight_keywords
 from .specs import Adapter, label_of
+from .stand_in import StandIn
 
 _REPEAT_UP_TO = 100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
 _LOSSLESS = 1e-6  # of a column's range: the round trip through a scaler is closer, even in float32
@@ -124,6 +126,9 @@ class Clusterer(Adapter):
                 model = model if getattr(model, "clusterer", None) is None else model.clusterer
                 reduce(lambda rows, step: step.fit_transform(rows), steps_of(model)[:-1], view.table)
         return partial(self.transformed, model)
+
+    def stand_in(self, codec: Codec) -> StandIn | None:
+        return StandIn.of(self, codec)
 
     def transformed(self, fitted: Any, table: Any) -> Any:
         """The table as the last step of the fitted pipeline sees it. None if the steps cannot say, as t-SNE cannot."""

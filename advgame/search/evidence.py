@@ -22,9 +22,11 @@ class Evidence:
 
 def evidence_for(game: Game, goal: Goal) -> Evidence:
     """The best break, tried on fresh seeds with what is left of the search's effort."""
-    found, meter = evidence_so_far(game, goal), game.meter
+    meter = game.meter
     if meter.cut_short:
-        return found
+        return evidence_so_far(game, goal)
+    _check_the_cheapest_claim(game, goal)
+    found = evidence_so_far(game, goal)
     with meter.allowing(meter.cap.last_fit - meter.fits, None):
         if found.best and found.best.budget:
             found.rate, found.untried = game.rate(found.best, goal), False
@@ -37,12 +39,21 @@ def evidence_for(game: Game, goal: Goal) -> Evidence:
     return found
 
 
+def _check_the_cheapest_claim(game: Game, goal: Goal) -> None:
+    """It may be reported as a lucky break, which a stand-in's word is not enough for."""
+    records, best = game.records, game.best(goal)
+    if isinstance(records, ConfirmedRecords):
+        for played in records.claims(goal):
+            if (best and played.budget >= best.budget) or records.meets(records.checked(played), goal):
+                return
+
+
 def evidence_so_far(game: Game, goal: Goal) -> Evidence:
     """What is known without another fit."""
     best = game.best(goal)
     if not isinstance(game.records, ConfirmedRecords):
         return Evidence(best, untried=bool(best and best.budget and game.fresh_seeds.matter))
-    claims = game.records.claims(goal)
+    claims = [played for played in game.records.claims(goal) if not played.screened]
     cheaper = [played for played in claims if best is None or played.budget < best.budget]
     lucky = next((played for played in cheaper if not played.crash), None)
     return Evidence(best, lucky=lucky, crash=next((played for played in claims if played.crash), None))

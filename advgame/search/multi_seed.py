@@ -11,6 +11,7 @@ from ..game.meter import Meter
 from ..game.records import Records
 from ..game.referee import Referee
 from ..game.round import Round
+from ..game.table_judge import screen_for
 from ..support.arrays import Bools
 
 ENOUGH = FRESH_SEEDS // 2  # fresh seeds on which a break must hold
@@ -24,6 +25,7 @@ class ConfirmedRecords(Records):
         super().__init__(goals)
         self._referee, self._fresh_seeds = referee, fresh_seeds
         self._confirmed: dict[Goal, Round] = {}
+        self._checked: dict[Round, Round] = {}  # the clusterer's own round for a screened one
 
     def add(self, played: Round) -> None:
         if any(goal.met(played) for goal in self.goals):
@@ -33,8 +35,15 @@ class ConfirmedRecords(Records):
         return self._referee.clean if goal.met(self._referee.clean) else self._confirmed.get(goal)
 
     def claims(self, goal: Goal) -> list[Round]:
-        """Every round that met the goal, confirmed or not, the cheapest first."""
-        return sorted(filter(goal.met, self._rounds), key=lambda played: played.budget)
+        """Every round that met the goal, confirmed or not, the cheapest first. Some may only have been screened."""
+        rounds = (self._checked.get(played, played) for played in self._rounds)
+        return sorted(filter(goal.met, rounds), key=lambda played: played.budget)
+
+    def checked(self, played: Round) -> Round:
+        """The clusterer's own round for this move."""
+        if played.screened and played not in self._checked:
+            self._checked[played] = self._referee.checked(played, self._referee.seed)
+        return self._checked.get(played, played)
 
     def meets(self, played: Round, goal: Goal) -> bool:
         return goal.met(played) and not played.crash
@@ -51,7 +60,11 @@ class ConfirmedRecords(Records):
         best = self.best(goal)
         if best and best.budget <= played.budget:  # no improvement, so not worth the fits
             return True
-        if self._fresh_seeds.matter and not self.is_wipe_out(played, goal) and not self._lasts(played, goal):
+        needs_seeds = self._fresh_seeds.matter and not self.is_wipe_out(played, goal)
+        if needs_seeds and not self._lasts(played, goal, screened=True):
+            return False
+        played = self.checked(played)
+        if not self.meets(played, goal) or (needs_seeds and not self._lasts(played, goal, screened=False)):
             return False
         self._confirmed[goal] = played
         return True
@@ -68,16 +81,16 @@ class ConfirmedRecords(Records):
         alive = ~self.emptied(played)
         return goal.met(replace(played, alive=alive, survivors=int(alive.sum())))
 
-    def _lasts(self, played: Round, goal: Goal) -> bool:
+    def _lasts(self, played: Round, goal: Goal, screened: bool) -> bool:
         """Of hundreds of moves, some pass ten seeds by chance. So one that ever misses must pass ten more."""
-        held, missed = self._tally(played, goal, 0)
-        return held == ENOUGH and (not missed or self._tally(played, goal, FRESH_SEEDS)[0] == ENOUGH)
+        held, missed = self._tally(played, goal, 0, screened)
+        return held == ENOUGH and (not missed or self._tally(played, goal, FRESH_SEEDS, screened)[0] == ENOUGH)
 
-    def _tally(self, played: Round, goal: Goal, first: int) -> tuple[int, int]:
+    def _tally(self, played: Round, goal: Goal, first: int, screened: bool) -> tuple[int, int]:
         """The holds and the misses among ten seeds, as far as is needed to decide."""
         held = missed = 0
         all_played = len(self._fresh_seeds.so_far(played)) >= first + FRESH_SEEDS
-        for again in self._fresh_seeds.rounds(played, first):
+        for again in self._fresh_seeds.rounds(played, first, screened):
             if self.meets(again, goal):
                 held += 1
             else:
@@ -92,3 +105,7 @@ class MultiSeedGame(Game):
     def _assemble(self, meter: Meter) -> None:
         super()._assemble(meter)
         self.records = ConfirmedRecords(self.goals, self.referee, self.fresh_seeds)
+
+    def start_screening(self) -> None:
+        """From now on a stand-in judges each move first, if the clusterer has one. It never confirms a break."""
+        self.referee.screen = screen_for(self.judge)

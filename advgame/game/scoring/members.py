@@ -33,6 +33,11 @@ class MemberScorer:
         places = min(self.rules.list_size or board.clusters, np.count_nonzero(sizes))
         return self._scored(hold, np.lexsort((loses_ties, -sizes))[:places], groups, own, data)
 
+    def survival(self, groups: Ints, data: Corrupted) -> Score:
+        """The score if every group counts, without their means."""
+        best = self._holds(groups.take(data.places(), mode="clip"), int(groups.max()) + 1, data.move).max(axis=1)
+        return Score(best > 0.5, 2 * (1 - best), self.board.points[:0])
+
     def counted(self, move: Move) -> Ints:
         """The points on each row that count as members."""
         return untouched(self.board, move)

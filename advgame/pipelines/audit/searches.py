@@ -91,6 +91,7 @@ def _search(
     tell: Tell,
 ) -> Finding:
     game, adversary = subject.game(rules, goals), Registry().build("adversary", {"use": "auto", "effort": fits})
+    game.start_screening()
     finding = Finding(stopped_early=enough > 0)
 
     def so_far(game: Game) -> Finding:
