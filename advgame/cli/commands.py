@@ -122,9 +122,18 @@ def explain(
     clusters: Annotated[list[str] | None, Option(metavar="K", help="The number of clusters.")] = None,
     label: Annotated[str | None, Option(metavar="COLUMN", help="A column of labels, to leave out.")] = None,
     columns: flags.Columns = None,
+    before_where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="As --where, for the earlier table alone.")
+    ] = None,
+    after_where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="As --where, for the later table alone.")
+    ] = None,
+    restored: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the later table here, with the named rows undone.")
+    ] = None,
     **given: Any,
 ) -> int:
-    """Say which rows changed the clusters between two tables."""
+    """Say what changed the clusters between two tables."""
     asked = Given(locals() | given)
     from .pipelines import show_explanation
 

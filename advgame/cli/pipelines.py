@@ -56,16 +56,17 @@ def show_remedies(given: Given) -> int:
 
 
 def show_explanation(given: Given) -> int:
-    from ..pipelines.explain.folder import explain_files
+    from ..pipelines.explain.folder import Side, explain_files
     from ..pipelines.explain.page import in_full
 
+    before, after = (Side(given[side], given[f"{side}_where"] or ()) for side in ("before", "after"))
     with running(given.request()) as run:
-        document = explain_files(run, given["before"], given["after"])
+        document = explain_files(run, before, after, given["restored"])
     if given["json"]:
         print_json(document)
     else:
-        print_lines(*(line for line in in_full(document) if not line.startswith("Warning: ")))
-        if document.rows:
+        print_lines(*in_full(document))
+        if document.case == "rows":
             print_table(changes_table(document.rows, sum(document.undone.values())))
     return _finish(given, run, document.method, document.warnings, [])
 

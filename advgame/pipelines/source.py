@@ -10,6 +10,7 @@ from ..players.needs import Needs
 from ..reading.columns import left_out
 from ..reading.numbers import as_text
 from ..reading.readings import Reading, matrix_reading, reading_of
+from ..reading.table import loose
 from ..scenario.files import named_columns, open_table
 from ..scenario.schema import Data
 from ..support.errors import InputError, located
@@ -37,7 +38,7 @@ class Source:
         with located(self.place):
             self.key, self.show = self._columns(key, "--key"), self._columns(show, "--show")
             self._chosen = self._columns(choices.get("columns"), "--columns")
-            self._label, self._period = (
+            self._label, self.period = (
                 self._columns(choices.get("label"), "--label"),
                 self._columns(period, "--period"),
             )
@@ -51,6 +52,11 @@ class Source:
             raise InputError(f"a matrix has no names and no header; leave out {flag}")
         return list(dict.fromkeys(map(self.reader.column, named_columns(names, self.reader) or ())))
 
+    def take_as_period(self, names: list[str]) -> None:
+        """Those of these columns that the file has tell its periods apart, and are no features."""
+        wanted = set(map(loose, names))
+        self.period = [name for name in self._offered() if loose(name) in wanted]
+
     def _offered(self) -> list[str]:
         return [name for name in self.reader.frame if name not in self._label] if self.reader else []
 
@@ -58,7 +64,7 @@ class Source:
         """The columns that are no measurements, each with the reason."""
         if self.reader is None or self._chosen:
             return {}
-        named = dict.fromkeys(self.key, "the key") | dict.fromkeys(self._period, "the period")
+        named = dict.fromkeys(self.key, "the key") | dict.fromkeys(self.period, "the period")
         roles = self.reader.roles([name for name in self._offered() if name not in named])
         return named | roles.excluded | dict.fromkeys([] if with_text else roles.words, "text")
 

@@ -1,39 +1,73 @@
-"""The rows that were added, removed or edited between two tables, and the table with some of those undone."""
+"""The rows that were added, removed or edited between two tables, and the tables that lie between the two."""
 
-from contextlib import suppress
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from ...frames.codec import encoded
-from ...frames.native import as_table, names_of, native_of, select_columns, shape_of
-from ...frames.schema import column_types, require_types
-from ...support.arrays import Bools, Ints, merge_rows
-from ...support.errors import InputError, explained, quoted
-from ...support.words import listing
+from ...frames.codec import Codec, encoded
+from ...frames.native import shape_of
+from ...support.arrays import Bools, Floats, Ints
+from ..subject import Subject
+from .tables import as_fitted, comparable, matched_by_key, matched_by_value, stacked
 
 KINDS = ("added", "removed", "edited")
 
 
 class Differences:
-    """Both tables stand in one, the earlier first. `old` and `new` give each difference's rows in it, or -1."""
+    """Both tables stand in one, the earlier first, and a row is known by its position there.
 
-    def __init__(self, before: Any, after: Any, keys: tuple[pd.Series, pd.Series] | None) -> None:
-        self.after, self.earlier = after, shape_of(as_table(before))[0]
-        self.codec, self.points = encoded(_stacked(as_table(before), as_table(after)))
-        values = merge_rows(self.points, np.ones(len(self.points), np.int8))[2]
-        self.successor = _matched(values if keys is None else _key_codes(*keys), self.earlier)
-        is_matched = self.successor >= 0
-        self.unedited = is_matched & (values[: self.earlier] == values[self.successor])
-        changed = np.flatnonzero(~self.unedited)
-        added = np.setdiff1d(np.arange(self.earlier, len(values)), self.successor)
+    `successor` gives each earlier row's later one, or -1. `old` and `new` give each difference's rows, or -1.
+    A row with a gap in one of the `complete` columns is left out of every fit. With each such column comes the share
+    of the earlier file's rows that had a gap there.
+    """
+
+    def __init__(self, codec: Codec, points: Floats, successor: Ints, complete: Mapping[Any, float]) -> None:
+        self.codec, self.points, self.successor, self.complete = codec, points, successor, complete
+        self.earlier, self.values = len(successor), comparable(codec, points)
+        self.later_rows = np.arange(self.earlier, len(points))
+        flags = [column.flag for column in codec.columns if column.name in complete and column.flag is not None]
+        self.is_fitted: Bools = np.logical_not(points[:, flags].any(axis=1))
+        self.is_matched = successor >= 0
+        is_same = self.is_matched & (self.values[: self.earlier] == self.values[successor]).all(axis=1)
+        changed = np.flatnonzero(~is_same)
+        added = np.setdiff1d(self.later_rows[self.is_fitted[self.earlier :]], successor)
         self.old = np.concatenate([changed, np.full(len(added), -1)])
-        self.new = np.concatenate([self.successor[changed], added])
+        self.new = np.concatenate([successor[changed], added])
+
+    @staticmethod
+    def of(subject: Subject, later: Any, keys: list[pd.DataFrame], complete: Mapping[Any, float]) -> "Differences":
+        """`later` is in the columns of the earlier fit. Rows match by the two tables' `keys`, if those have columns."""
+        earlier = as_fitted(subject, subject.codec.original)
+        unread = {j for j, column in enumerate(subject.codec.columns) if column.ignored}
+        codec, points = encoded(stacked(earlier, later), hidden=unread)
+        if keys[0].shape[1]:
+            successor = matched_by_key(*keys)
+        else:
+            successor = matched_by_value(comparable(codec, points), shape_of(earlier)[0])
+        return Differences(replace(codec, sparse_format=subject.codec.sparse_format), points, successor, complete)
+
+    def with_later(self, points: Floats) -> "Differences":
+        """The same rows, where the later ones have the values of this view of both tables."""
+        codec, native = self.codec, self.codec.native
+        later = codec.new_rows(points[self.earlier :], self.later_rows)
+        both = native.stack(codec.original, later)
+        rows = np.concatenate([np.arange(self.earlier), len(points) + np.arange(len(self.later_rows))])
+        unread = {j for j, column in enumerate(codec.columns) if column.ignored}
+        return Differences(*encoded(native.take(both, rows), hidden=unread), self.successor, self.complete)
 
     def __len__(self) -> int:
         return len(self.old)
+
+    @property
+    def shared(self) -> int:
+        return int(np.count_nonzero(self.is_matched))
+
+    @property
+    def share_few_rows(self) -> bool:
+        return 2 * self.shared < min(self.earlier, len(self.later_rows))
 
     @property
     def rows(self) -> Ints:
@@ -44,82 +78,15 @@ class Differences:
     def kinds(self) -> Any:
         return np.select([self.old < 0, self.new < 0], KINDS[:2], KINDS[2])
 
-    def undoing(self, chosen: Ints) -> tuple[Ints, Bools]:
-        """The rows of the table with these undone, and which of the earlier rows are among them, edited or not."""
-        undone = np.zeros(len(self), bool)
-        undone[chosen] = True
-        rows = np.arange(self.earlier)
-        stands = ~undone & (self.old >= 0)
-        rows[self.old[stands]] = self.new[stands]
-        return np.concatenate([rows[rows >= 0], self.new[~undone & (self.old < 0)]]), rows >= 0
+    def undoing(self, undone: Bools) -> Ints:
+        """The rows of the later table with these differences undone: in the earlier order, and then the added ones."""
+        rows, reverted = self.successor.copy(), self.old[undone & (self.old >= 0)]
+        rows[reverted] = reverted
+        return np.concatenate([rows[rows >= 0], self.new[~undone & (self.old < 0)]])
 
     def table(self, rows: Ints) -> Any:
-        """These rows, in the later table's own type and columns."""
+        """These rows, as the pipeline takes them."""
         table = self.codec.native.take(self.codec.original, rows)
-        if isinstance(table, pd.DataFrame):
-            _restore_dtypes(table, self.after.dtypes)
-        if isinstance(table, (pd.DataFrame, pd.Series)) and not table.index.is_unique and self.after.index.is_unique:
-            table = table.reset_index(drop=True)
-        return table.asformat(self.after.format) if self.codec.by_rows else table
-
-
-def _restore_dtypes(table: pd.DataFrame, dtypes: pd.Series) -> None:
-    """Stacking widens a column whose dtypes differed. It goes back where that changes no value."""
-    for j in np.flatnonzero([own != dtype for own, dtype in zip(table.dtypes, dtypes)]).tolist():
-        cells, dtype = table.iloc[:, j], dtypes.iloc[j]
-        if isinstance(dtype, pd.CategoricalDtype):
-            fits = cells.dropna().isin(dtype.categories).all()
-            table.isetitem(j, cells.astype(dtype if fits else "category"))
-            continue
-        with suppress(TypeError, ValueError):
-            if cells.astype(dtype).astype(cells.dtype).equals(cells):
-                table.isetitem(j, cells.astype(dtype))
-
-
-def _stacked(before: Any, after: Any) -> Any:
-    if type(before) is not type(after):
-        raise InputError(f"before is a {type(before).__name__} and after a {type(after).__name__}; make them alike")
-    first, second = names_of(before), names_of(after)
-    if first is not None and second is not None:
-        for side, own, other in (("earlier", first, second), ("later", second, first)):
-            if extra := [str(name) for name in own if name not in other]:
-                raise InputError(f"the columns differ: only the {side} table has {listing(extra)}; drop or rename it")
-        require_types(after, column_types(before), exactly=False)
-        before = select_columns(before, second)
-    elif shape_of(before)[1] != shape_of(after)[1]:
-        raise InputError(f"the columns differ: before has {shape_of(before)[1]:,}, and after {shape_of(after)[1]:,}")
-    try:
-        if first is not None and not isinstance(before, pd.DataFrame):
-            before, after = _of_one_schema(before, after)
-        return native_of(before).stack(before, after)
-    except Exception as error:  # each library has its own errors for types that do not fit together
-        raise InputError(f"the columns' types differ between the tables ({explained(error)}); convert one") from None
-
-
-def _of_one_schema(before: Any, after: Any) -> tuple[Any, Any]:
-    first, second = (nw.from_native(table, eager_only=True) for table in (before, after))
-    wanted = {name: own if own.is_float() else second.schema[name] for name, own in first.schema.items()}
-    casts = [nw.col(name).cast(dtype) for name, dtype in wanted.items() if first.schema[name] != second.schema[name]]
-    return (
-        (first.with_columns(*casts).to_native(), second.with_columns(*casts).to_native()) if casts else (before, after)
-    )
-
-
-def _key_codes(earlier: pd.Series, later: pd.Series) -> Ints:
-    for side, keys in (("earlier", earlier), ("later", later)):
-        if keys.isna().any():
-            raise InputError(f"the key {quoted(keys.name)} is missing in a row of the {side} table; fill it in")
-        if keys.duplicated().any():
-            repeated = quoted(keys[keys.duplicated()].iloc[0])
-            raise InputError(
-                f"the key {quoted(keys.name)} is repeated in the {side} table, as {repeated}; make it unique"
-            )
-    return np.asarray(pd.factorize(pd.concat([earlier.astype(object), later.astype(object)]))[0])
-
-
-def _matched(codes: Ints, earlier: int) -> Ints:
-    """For each earlier row, the later one with its code, or -1. Equal rows pair off in order."""
-    sides = [pd.Series(part) for part in (codes[:earlier], codes[earlier:])]
-    first, second = (pd.Index(side * len(codes) + side.groupby(side).cumcount()) for side in sides)
-    found = second.get_indexer(first)
-    return np.where(found >= 0, found + earlier, -1)
+        if isinstance(table, (pd.DataFrame, pd.Series)) and table.index.dtype.kind in "iu":
+            table = table if table.index.is_unique else table.reset_index(drop=True)
+        return table.asformat(self.codec.sparse_format) if self.codec.sparse_format else table

@@ -1,49 +1,30 @@
-"""This month's clusters differ from last month's: which rows did that?"""
+"""This month's clusters differ from last month's: what did that?"""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ...frames.codec import encoded
-from ...frames.native import as_table, columns_of, names_of, select_columns
+from ...frames.native import as_table, names_of, native_of, take_rows
 from ...game.rules import Rules
 from ...jobs.session import Effort, Session
 from ...pages.page import card
-from ...pages.picture import Panel, Picture, drawn_rows
 from ...players.adapting import DefenderLike
-from ...players.clusterer import Clusterer, as_groups
-from ...support.arrays import Ints
-from ...support.errors import InputError, located, quoted
-from ...support.versions import versions
-from ..changes import MOST_ROWS, change_of, rows_of
-from ..describe import contrast, described
-from ..documents import Procedure, Segment
-from ..flows import Relabelled, flows, heirs, renamed
-from ..plane import Plane
-from ..subject import Subject, first_fit, subject_of
-from .differences import KINDS, Differences
-from .document import ExplainDocument
-from .page import explain_page, headline, in_full
-from .undoing import Undoing, Verdict
+from ...players.needs import needs_of
+from ...support.errors import InputError, quoted
+from ...support.words import listing
+from ..describe import described
+from ..naming import RowNames
+from ..subject import subject_of
+from .findings import Findings, LaterTable
+from .page import explain_page, in_full
+from .restoring import restored
+from .tables import as_read, is_anchored
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_BY_MEMBERS = Rules(survival="members")
-_TRAITS = 4  # of the named rows, as many as one sentence holds
-
-
-class _Origin(NamedTuple):
-    subject: Subject
-    differences: Differences
-    later: Ints
-    verdict: Verdict
-    keys: tuple[pd.Series, pd.Series] | None
-    effort: Effort
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,68 +34,65 @@ class Explanation:
     Attributes
     ----------
     case : str
-        "unchanged" if no cluster was lost; "seed" if a new seed or another row order alone does it; "rows" if a few
-        rows did it; "fragile" if several unrelated small sets would each do; "drift" if the whole table changed.
+        "unchanged" if no cluster was lost and no alarm was raised; "seed" if a new seed or another row order alone
+        does it; "rows" if unusual rows did it, or a cluster's rows left; "fragile" if ordinary rows tipped a close
+        choice; "drift" if a column or the whole table changed; "unknown" if the search was cut short.
     lost : list of str
         The earlier clusters that the later table loses.
+    alarms : list of str
+        What an `Anchored` model says of the later table.
+    columns : list
+        The names of the columns that changed as a whole.
     rows : DataFrame
-        The fewest differences found whose undoing brings them back, which is an upper bound. The column `change`
-        says "added", "removed" or "edited". A removed row has its earlier values, and any other its later ones.
+        The differences to undo: those to blame in the case "rows", and some that tip the choice back in the case
+        "fragile". The column `change` says "added", "removed" or "edited". A removed row has its earlier values,
+        and any other its later ones.
     restored : table
-        The later table with those undone. The rows have the earlier table's order, with the other new ones last.
+        The later table with those undone, in its own types. The rows have the earlier table's order, with the other
+        new ones last.
+    moved : DataFrame
+        The rows of both tables that changed cluster, by key or by earlier label, with `from` and `to`.
     cut_short : bool
-        Whether the effort or the time ran out. No rows are then blamed, and far fewer may do.
+        Whether the search was interrupted, or its effort or its time ran out.
 
     Examples
     --------
     >>> from sklearn.cluster import KMeans
     >>> before = [[x + step / 10] for x in (0, 10, 20) for step in range(20)]
-    >>> why = advgame.explain(KMeans(3, n_init=10, random_state=0), before, [*before, [5.0], [900.0]])
+    >>> why = advgame.explain(KMeans(3, n_init=10, random_state=0), before, [*before, [1.0], [900.0]])
     >>> why.case, why.rows.to_numpy().tolist()
     ('rows', [[900.0, 'added']])
     """
 
     case: str
     lost: list[str]
+    alarms: list[str]
+    columns: list[Any]
     rows: pd.DataFrame
     restored: Any
+    moved: pd.DataFrame
     cut_short: bool
-    _origin: _Origin = field(repr=False)
+    _findings: Findings = field(repr=False)
 
     def __repr__(self) -> str:
         return f"Explanation(case={self.case!r}, lost={self.lost}, rows={len(self.rows)})"
 
     def __str__(self) -> str:
-        return "\n".join(in_full(document_of(self)))
-
-    @cached_property
-    def _relabelled(self) -> tuple[Relabelled, Ints]:
-        """The earlier rows, and the cluster of each later row under the same names."""
-        subject, differences, later, *_ = self._origin
-        before, kept = subject.board.labels, differences.successor >= 0
-        successors = np.maximum(differences.successor - differences.earlier, 0)
-        names = subject.labels[[rows[0] for rows in subject.board.members]].tolist()
-        later, names = renamed(later, heirs(before, later[successors], len(names), kept.astype(np.int64)), names)
-        return Relabelled(before, np.where(kept, later[successors], before), names), later
-
-    @property
-    def moved(self) -> pd.DataFrame:
-        """The rows of both tables that changed cluster, by key or by earlier label, with `from` and `to`."""
-        keys = self._origin.keys
-        return self._relabelled[0].moved(self._origin.subject.codec.index if keys is None else pd.Index(keys[0]))
+        document = self._findings.document()
+        return "\n".join([*in_full(document), *(f"Warning: {warning}" for warning in document.warnings)])
 
     def describe(self) -> pd.DataFrame:
         """Return a data frame with a row for each earlier cluster: its `size`, and a `description`."""
-        return described(self._origin.subject.board)
+        return described(self._findings.subject.board)
 
     def plot(self) -> "Figure":
         """Return a Matplotlib figure of both tables on the same axes, with the named rows marked."""
         from ...pages.sheet import figure_of
 
-        return figure_of(picture_of(self).draw)
+        return figure_of(self._findings.picture().draw)
 
     def _repr_html_(self) -> str:
-        return card(explain_page(document_of(self), picture_of(self).draw))
+        return card(explain_page(self._findings.document(), self._findings.picture().draw))
 
 
 def explain(
@@ -123,25 +101,28 @@ def explain(
     after: Any,
     key: Any = None,
     *,
+    show: Any = None,
     effort: int = 1000,
     seed: int = 0,
     seconds: float | None = None,
 ) -> Explanation:
-    """Say which of an earlier table's clusters a later table loses, and which rows did that.
+    """Say which of an earlier table's clusters a later table loses, and what did that.
 
     Parameters
     ----------
-    clusterer : scikit-learn clusterer or pipeline
+    clusterer : scikit-learn clusterer or pipeline, or a fitted Anchored
     before, after : data frame, array, sparse matrix or list
-        Two tables with the same columns, as the clusterer takes them. Neither is changed.
-    key : str, optional
-        The column that names each row in both. It is not clustered. Without it, rows match by their values.
+        Two tables with the columns that the clusterer reads. Neither is changed.
+    key : str or list of str, optional
+        The columns that name each row in both. They are not clustered. Without a key, rows match by their values.
+    show : str or list of str, optional
+        Columns that a notebook shows beside each named row, though the clusterer does not read them.
     effort : int, default 1000
-        The most fits of the clusterer. About a hundred is usual.
+        The most fits of the clusterer. Ten to thirty are usual.
     seed : int, default 0
         The `random_state` for each step that has none of its own.
     seconds : float, optional
-        End the work after this long, with the best so far, marked as cut short.
+        End the work after this long. The case is then "unknown".
 
     Returns
     -------
@@ -155,158 +136,67 @@ def explain(
     'unchanged'
     """
     session = Session(Effort.checked(effort, seconds, 1))
-    keys = None if key is None else (_key_column(before, key, "earlier"), _key_column(after, key, "later"))
-    differences = Differences(before, after, keys)
-    subject, prepared = _earlier_fit(clusterer, before, key, seed, session)
-    return explained(subject, differences, keys, prepared, session)
-
-
-def _key_column(table: Any, key: Any, side: str) -> pd.Series:
-    if key not in (names_of(as_table(table)) or ()):
-        raise InputError(f"the key {quoted(key)} is no column of the {side} table; name one, or leave it out")
-    return next(cells for cells in columns_of(table) if cells.name == key)
-
-
-def _earlier_fit(
-    clusterer: DefenderLike, before: Any, key: Any, seed: int, session: Session
-) -> tuple[Subject, Callable[[Any], Any]]:
-    """The key is left in for a pipeline that ignores it or cannot do without it, and is taken out for any other."""
-    names, whole = names_of(before) or [], None
-    fit = partial(subject_of, clusterer, truth=None, seed=seed, rules=_BY_MEMBERS, session=session)
-    if key is None:
-        return fit(before), partial(select_columns, names=names)
-    try:
-        whole = fit(before)
-        if whole.codec.columns[names.index(key)].ignored:
-            return whole, partial(select_columns, names=names)
-    except InputError:  # the key may be text that it cannot take
-        pass
-    without = partial(select_columns, names=[name for name in names if name != key])
-    try:
-        return fit(without(before)), without
-    except InputError:
-        if whole is None:
-            raise
-        return whole, partial(select_columns, names=names)
-
-
-def explained(
-    subject: Subject,
-    differences: Differences,
-    keys: tuple[pd.Series, pd.Series] | None,
-    prepared: Callable[[Any], Any],
-    session: Session,
-) -> Explanation:
-    if not isinstance(subject.defender, Clusterer):
-        raise InputError("explain needs a scikit-learn clusterer, or a pipeline that ends in one")
-    with located("the later table"):
-        fit = session.call(first_fit, subject.defender, encoded(prepared(differences.after))[0], subject.seed)
-    search = Undoing(subject, differences, (fit.model, fit.labels), prepared)
-    verdict = session.call(search.verdict, session.effort.fits, session.seconds_left)
-    undone = verdict.undone
-    rows = _frame(differences, differences.rows[undone])
-    rows.insert(len(rows.columns), "change", differences.kinds[undone], allow_duplicates=True)
+    for side, table in (("earlier", before), ("later", after)):
+        for name in [] if key is None else key if isinstance(key, (list, tuple)) else [key]:
+            if name not in (names_of(as_table(table)) or ()):
+                raise InputError(f"the key {quoted(name)} is no column of the {side} table; name one, or leave it out")
+    names = RowNames.of(after, key, show)
+    subject = subject_of(clusterer, before, None, seed, Rules(survival="members"), session, key=key, show=show)
+    subject = as_read(subject)
+    if not is_anchored(subject):
+        _require_no_new_feature(clusterer, before, after)
+    findings = Findings(subject, LaterTable.of(subject, after, names, {}), session)
     return Explanation(
-        case=verdict.case,
-        lost=[subject.board.name(k) for k in np.flatnonzero(~verdict.alive).tolist()],
-        rows=rows,
-        restored=differences.table(differences.undoing(undone)[0]) if len(undone) else differences.after,
-        cut_short=verdict.cut_short is not None,
-        _origin=_Origin(subject, differences, as_groups(fit.labels), verdict, keys, session.effort),
+        case=findings.cause.case,
+        lost=findings.lost,
+        alarms=findings.inquiry.later.alarms,
+        columns=findings.columns,
+        rows=_whole_rows(findings, as_table(before), as_table(after)),
+        restored=_restored(findings, before, after) if len(findings.cause.undone) else after,
+        moved=findings.moved(subject.codec.index if key is None else None),
+        cut_short=findings.cause.cut_short is not None,
+        _findings=findings,
     )
 
 
-def _frame(differences: Differences, rows: Ints) -> pd.DataFrame:
-    """Some rows of the two tables, each under its label or its position in its own."""
-    codec = differences.codec
-    index = codec.index[rows]
-    if not isinstance(codec.original, (pd.DataFrame, pd.Series)):
-        index = pd.Index(np.where(rows >= differences.earlier, rows - differences.earlier, rows))
-    if not codec.fits_a_frame:
-        return pd.DataFrame(index=index)
-    if not len(rows):
-        return codec.frame(differences.points[:0], index)
-    return codec.native.to_pandas(codec.native.take(codec.original, rows)).set_axis(index)
+def _require_no_new_feature(clusterer: Any, before: Any, after: Any) -> None:
+    needs, known = needs_of(clusterer), names_of(as_table(before))
+    extra = [str(name) for name in names_of(as_table(after)) or () if known and name not in known]
+    if extra and needs.reads_others and needs.kind != "whole":
+        raise InputError(f"only the later table has {listing(extra)}, which the pipeline would read; drop or rename it")
 
 
-def positions(why: Explanation) -> tuple[Ints, Ints]:
-    """Of the named rows and of the restored table's, among the rows of both tables."""
-    differences, undone = why._origin.differences, why._origin.verdict.undone
-    later = np.arange(differences.earlier, len(differences.points))
-    return differences.rows[undone], differences.undoing(undone)[0] if len(undone) else later
+def _whole_rows(findings: Findings, before: Any, after: Any) -> pd.DataFrame:
+    """The named rows with all of their columns, each under its label or its position in its own table."""
+    undoings, fits = findings.undoings, findings.differences.codec.fits_a_frame
+    removed = [undoing.old for undoing in undoings if undoing.new < 0]
+    others = [undoing.new for undoing in undoings if undoing.new >= 0]
+    parts = []
+    for table, rows in [(before, removed)] * bool(removed) + [(after, others)] * bool(others or not removed):
+        part = (
+            native_of(table).to_pandas(take_rows(table, np.array([*rows, 0]))).iloc[:-1]
+            if fits
+            else pd.DataFrame(index=rows)
+        )
+        parts.append(part if isinstance(table, (pd.DataFrame, pd.Series)) else part.set_axis(pd.Index(rows, dtype=int)))
+    frame, kinds = pd.concat(parts), sorted(findings.kinds.tolist(), key=lambda kind: kind != "removed")
+    frame.insert(len(frame.columns), "change", pd.array(kinds, dtype=object), allow_duplicates=True)
+    return frame
 
 
-def _read_columns(why: Explanation) -> Any:
-    """The codec of both tables, with each column that the clusterer does not read marked."""
-    subject, codec = why._origin.subject, why._origin.differences.codec
-    read = {column.name for column in subject.codec.columns if not column.ignored}
-    return replace(codec, columns=tuple(replace(c, ignored=c.name not in read) for c in codec.columns))
+def _restored(findings: Findings, before: Any, after: Any) -> Any:
+    differences, undoings = findings.differences, findings.undoings
+    lines = {str(name): mend.change for name, mend in zip(findings.columns, findings.inquiry.mends)}
 
+    def converted(name: str, cell: Any) -> Any:
+        change = lines.get(name)
+        return cell * change.factor + change.shift if change and change.factor and isinstance(cell, Real) else cell  # type: ignore[operator]
 
-def _common(why: Explanation) -> str:
-    """What sets the named rows apart from the earlier table's."""
-    differences, undone, codec = why._origin.differences, why._origin.verdict.undone, _read_columns(why)
-    named = differences.rows[undone]
-    rows = np.union1d(np.arange(differences.earlier), named)
-    traits: list[tuple[float, str]] = []
-    if codec.by_rows or not len(named):
-        return ""
-    points, own = differences.points[rows], np.isin(rows, named)
-    for j, (column, cells) in enumerate(zip(codec.columns, columns_of(codec.original))):
-        # A column that is not clustered may still say where the rows came from.
-        if not column.ignored or (column.levels is not None and len(named) > 1):
-            traits += contrast(points, j, column, cells.iloc[rows], own)
-    return "; ".join(text for _, text in sorted(traits, key=lambda trait: -trait[0])[:_TRAITS])
-
-
-def document_of(why: Explanation, data: str = "the tables", notes: list[str] | None = None) -> ExplainDocument:
-    subject, differences, _, verdict, keys, effort = why._origin
-    shown, changes = verdict.undone[:MOST_ROWS], []
-    for kind, *pair in zip(differences.kinds[shown], differences.old[shown], differences.new[shown]):
-        old, new = (rows_of(_frame(differences, np.array([row])))[0] if row >= 0 else None for row in pair)
-        label = (old if new is None else new).name  # type: ignore[union-attr]
-        if keys is not None:
-            label = keys[0].iloc[pair[0]] if pair[0] >= 0 else keys[1].iloc[pair[1] - differences.earlier]
-        changes.append(change_of(f"{label}, {kind}", old, new))
-    shared, warnings = int(np.count_nonzero(differences.successor >= 0)), list(subject.notes)
-    if verdict.cut_short:
-        warnings.append(f"the search was cut short, since {verdict.cut_short}")
-    if 2 * shared < differences.earlier:
-        warnings.append("a cluster is followed by its rows, and most have no match in the later table; give a key")
-    document = ExplainDocument(
-        data=data,
-        versions=versions(),
-        clusterer=subject.name,
-        case=why.case,
-        lost=why.lost,
-        sizes=(differences.earlier, len(differences.points) - differences.earlier),
-        shared=shared,
-        differences={kind: int(np.count_nonzero(differences.kinds == kind)) for kind in KINDS},
-        undone={kind: int(np.count_nonzero(differences.kinds[verdict.undone] == kind)) for kind in KINDS},
-        rows=changes,
-        common=_common(why) if why.case == "rows" else "",
-        moved=flows(why.moved),
-        segments=[Segment(name, int(size), text) for name, size, text in why.describe().itertuples()],
-        cut_short=why.cut_short,
-        warnings=warnings,
-        method=Procedure(effort=effort.fits, seconds=effort.seconds, notes=notes or []),
+    # The rows that come back are counted after the later table's own.
+    places, returning = (
+        np.arange(len(differences.points)) - differences.earlier,
+        [u.old for u in undoings if u.old >= 0],
     )
-    document.answer = headline(document)
-    return document
-
-
-def picture_of(why: Explanation) -> "Picture":
-    (subject, differences, _, verdict, *_), (relabelled, later) = why._origin, why._relabelled
-    points, names = differences.points, [str(name) for name in relabelled.names[:-1]]
-    first, second = drawn_rows(differences.earlier), drawn_rows(len(later))
-    plane = Plane(subject, _read_columns(why), points[first])
-    marked = verdict.undone[drawn_rows(len(verdict.undone), 300)] if why.case == "rows" else verdict.undone[:0]
-    old, new = (plane.places(points[rows[rows >= 0]]) for rows in (differences.old[marked], differences.new[marked]))
-    places = plane.places(points[differences.earlier + second])
-    return Picture(
-        Panel("Earlier", plane.places(points[first]), relabelled.before[first].tolist(), old, "named rows, earlier"),
-        Panel("Later", places, later[second].tolist() if places else [], new, "named rows"),
-        names,
-        np.flatnonzero(~verdict.alive).tolist(),
-        plane.names,
-    )
+    places[returning] = len(differences.later_rows) + np.arange(len(returning))
+    rows = differences.undoing(np.isin(np.arange(len(differences)), findings.cause.undone))
+    return restored(before, after, undoings, places[rows], converted)
