@@ -66,7 +66,7 @@ def show_explanation(given: Given) -> int:
         print_json(document)
     else:
         print_lines(*in_full(document))
-        if document.case == "rows":
+        if document.unusual:
             print_table(changes_table(document.rows, sum(document.undone.values())))
     return _finish(given, run, document.method, document.warnings, [])
 

@@ -113,8 +113,11 @@ class Inquiry:
                 yield oddity, self._departed | refused | unusual
 
     def _rows(self, faults: Bools) -> Cause | None:
-        """The first unusual set that is both enough and needed for every fault; or else for the most of them."""
-        best, most, tried = None, 0, set()
+        """The first unusual set that is enough, and is needed for every fault; or else for the most of them.
+
+        A set that is needed, but not enough, only tips a close choice.
+        """
+        best, tipping, most, tried = None, None, 0, set()
         lost = np.array(self.trials.names)[faults[:-1]]
         if any(departure.cluster in lost for departure in self.departures):
             best = Cause("rows", np.flatnonzero(self._departed), np.zeros_like(faults))
@@ -122,12 +125,18 @@ class Inquiry:
             if not suspects.any() or suspects.tobytes() in tried:
                 continue
             tried.add(suspects.tobytes())
-            needed = faults & ~self.trials.faults(self.differences, suspects)
-            if needed.sum() > most and (needed & self.trials.faults(self.differences, ~suspects)).any():
+            without = self.trials.faults(self.differences, suspects)
+            needed = faults & ~without
+            if needed.sum() <= most:
+                continue
+            # Which of two merged clusters is the lost one may depend on the other differences, so any loss counts.
+            if (self.trials.faults(self.differences, ~suspects) & ~without).any():
                 best, most = Cause("rows", np.flatnonzero(suspects), needed, oddity), needed.sum()
+            elif not (tipping or without.any() or self.faults[-1] or self.mends):
+                tipping = Cause("fragile", np.flatnonzero(suspects), self.faults, oddity)
             if most == faults.sum():
                 break
-        return best
+        return best or tipping
 
     def _is_chance(self, faults: Bools) -> bool:
         """Whether the earlier rows lose those clusters too, in another order and with another seed."""

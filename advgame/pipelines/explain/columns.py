@@ -1,6 +1,6 @@
 """Columns that changed as a whole: in their scale, their level, their gaps, their spelling or their values."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from .document import ColumnChange
 _MANY = 0.2  # of the rows; gaps or misspellings in fewer are faults of those rows
 _CHANCE = 0.001  # that two samples of one population differ as much
 _APART = 0.3  # a Kolmogorov-Smirnov distance; a new group of under 30% of the rows cannot cause as much
+_LEAST_PART = 0.1  # of the earlier rows, that are likely to remain when clusters leave
 _EXPLAINED = 3  # undoing a change must bring a column this many times nearer to its earlier values
 _SAME = 1e-3  # of a column's spread; what a conversion and its rounding leave of an unchanged value
 _ROUND_FACTOR = 0.06  # in decades; a factor that two samples give is taken for a power of ten within 15%
@@ -107,7 +108,7 @@ class _Column:
         is_edited = self.is_edited[has_both]
         can_change = max(float(np.count_nonzero(self.values[old])), _MANY * len(old))  # a zero is one in any unit
         if self.differences.share_few_rows:
-            line = _line_between_samples(earlier, later)
+            line = _line_between_samples(earlier, later, self._others_differ)
         elif np.count_nonzero(is_edited) > can_change / 2:
             line = _line_between_pairs(self.values[old[is_edited]], self.values[new[is_edited]])
         else:
@@ -123,6 +124,10 @@ class _Column:
         parts += [f"{'rose' if shift > 0 else 'fell'} by {about}{as_number(abs(shift), 4)}"] * (shift != 0)
         change = self._change("level" if factor == 1 else "scale", " and then ".join(parts), factor=factor, shift=shift)
         yield Mend(self.j, change, {self.j: undone[self.n :]})
+
+    def _others_differ(self) -> bool:
+        others = np.delete(self.differences.points, self.j, axis=1)
+        return bool((ks_2samp(others[: self.n], others[self.n :], method="asymp").pvalue < _CHANCE).any())
 
     def _spelling(self) -> Iterator[Mend]:
         """A value that is new, and stands for an earlier one that is gone, or that differs in case and spaces alone."""
@@ -187,7 +192,9 @@ def _line_between_pairs(earlier: Floats, later: Floats) -> tuple[float, float] |
     return lines[best] if fits else None
 
 
-def _line_between_samples(earlier: Floats, later: Floats) -> tuple[float, float] | None:
+def _line_between_samples(
+    earlier: Floats, later: Floats, others_differ: Callable[[], bool]
+) -> tuple[float, float] | None:
     """The simplest rule that makes two samples of different rows alike."""
 
     def distance(values: Floats) -> Any:
@@ -198,10 +205,16 @@ def _line_between_samples(earlier: Floats, later: Floats) -> tuple[float, float]
     apart = distance(later)
     if apart.statistic < _APART or not apart.pvalue < _CHANCE:
         return None
+    # A table that has lost a cluster is a part of the earlier one, and may look like a converted one too.
+    low, high = np.percentile(later[later != 0] if later.any() else later, [10, 90])
+    may_be_a_part = np.mean((low <= earlier) & (earlier <= high)) >= _LEAST_PART
+    if may_be_a_part and others_differ():
+        return None
     for factor, shift in _lines(earlier, later, 1.0):
         decades = np.log10(factor)
         if round(decades) and not shift and abs(decades - round(decades)) < _ROUND_FACTOR:
             factor = 10.0 ** round(decades)
-        if _EXPLAINED * distance((later - shift) / factor).statistic < apart.statistic:
+        left = distance((later - shift) / factor)
+        if _EXPLAINED * left.statistic < apart.statistic and (left.pvalue > _CHANCE or not may_be_a_part):
             return factor, shift
     return None

@@ -152,12 +152,11 @@ class Findings:
             return [*warnings, f"the search was cut short, since {cause.cut_short}"]
         if self.subject.alarms:
             warnings.append(f"the earlier table raises an alarm too. {' '.join(self.subject.alarms)}")
-        blamed = cause.undone if cause.case == "rows" else cause.undone[:0]
-        if len(far := np.setdiff1d(np.flatnonzero(self.inquiry.geometry.absurd), blamed)):
-            names = listing([row_text(label) for label in self._naming(self.differences.rows[far]).index])
-            warnings.append(
-                f"check {count(len(far), 'later row')} far outside the earlier clusters in any case: {names}"
-            )
+        geometry = self.inquiry.geometry
+        unusual = geometry.absurd | (cause.case in ("seed", "fragile") and geometry.crowd)
+        if len(unnamed := np.setdiff1d(np.flatnonzero(unusual), cause.undone if cause.oddity else -1)):
+            names = listing([row_text(label) for label in self._naming(self.differences.rows[unnamed]).index])
+            warnings.append(f"check {count(len(unnamed), 'unusual later row')} in any case: {names}")
         return warnings
 
     def document(self, data: str = "the tables", procedure: Procedure | None = None) -> ExplainDocument:

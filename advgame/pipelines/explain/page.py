@@ -61,7 +61,7 @@ def _because(why: ExplainDocument) -> str:
     return {
         "seed": "but a new random start or another order of the rows alone does that",
         "rows": f"because of {_tally(why.undone)}",
-        "fragile": "because the clustering is fragile: ordinary rows tip a close choice",
+        "fragile": "because the clustering is fragile: a small change tips a close choice",
         "drift": "and no one column or set of rows explains that"
         if why.alarms
         else "because the table as a whole has changed",
@@ -98,9 +98,11 @@ def _what_it_takes(why: ExplainDocument) -> str:
         return "No row needs to be undone." if why.case in ("unchanged", "seed") else "No unusual rows explain it."
     also = ", with the change of each column," if why.column_changes else ""
     undoing = f"Undoing {_tally(why.undone)}{also} {_effect(why)}."
+    if why.case != "rows" and why.unusual:
+        return f"{undoing} They {_ODDITIES[why.unusual]}, but they lose no cluster without the other differences."
     if why.case != "rows":
         return f"{undoing} But they are ordinary rows, and not the cause."
-    undoing += f" The rows {_ODDITIES[why.unusual]}." if why.unusual and not why.left else ""
+    undoing += f" The named rows {_ODDITIES[why.unusual]}." if why.unusual and not why.left else ""
     return f"{undoing} What sets them apart from the earlier rows: {why.common}." if why.common else undoing
 
 
@@ -126,6 +128,8 @@ def _next_step(why: ExplainDocument) -> str:
         return f"Check what changed in {columns}. If it is a mistake, mend it in every row, and refit."
     if why.alarms:
         return "Check the later table's source. Mend any mistakes. If the change is real, renew the model."
+    if why.case == "fragile" and why.unusual:
+        return f"Check those rows, since they are unusual. {_NEXT_STEPS['fragile']}"
     if why.case == "unchanged" and why.left:
         return "Find out why those rows left. The later clusters continue the earlier ones."
     return _NEXT_STEPS[why.case]

@@ -48,9 +48,9 @@ def write_restored(path: Path, earlier: Source, later: Source, undoings: list[Un
     if source.suffix.lower() in _PARQUET:  # pandas would turn whole numbers with gaps into floats
         table = pq.read_table(source)
         numbers = pd.RangeIndex(1, len(table) + 1)
-    undoings = [
-        Undoing(olds.index.get_indexer([old])[0], numbers.get_indexer([new])[0], names) for old, new, names in undoings
-    ]
+    old_rows = olds.index.get_indexer([own.old for own in undoings])
+    new_rows = numbers.get_indexer([own.new for own in undoings])
+    undoings = [Undoing(old, new, own.columns) for old, new, own in zip(old_rows, new_rows, undoings)]
     table = restored(olds, table, undoings, order_with(table, undoings), lambda name, cell: cell)
     with writing(path) as stream:
         if is_parquet:

@@ -44,6 +44,10 @@ class Geometry:
     def absurd(self) -> Bools:
         return np.asarray(self._remoteness > _ABSURD * self.reach)
 
+    @property
+    def crowd(self) -> Bools:
+        return self._crowds[0]
+
     def resembled(self, rows: Ints) -> Ints:
         """The cluster of the earlier rows that are nearest to each of these."""
         voters = np.random.default_rng(0).permutation(len(self.truth))[:_MOST_VOTERS]
