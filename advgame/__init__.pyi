@@ -1,4 +1,4 @@
-from . import strategies as strategies
+from . import strategies as strategies  # type: ignore[attr-defined]
 from . import toolkit as toolkit
 from .curves.job import Curves, likelihood_curves
 from .game.adversary import Adversary, Searcher

@@ -30,6 +30,7 @@ class Answers(NamedTuple):
 class Warnings(NamedTuple):
     lines: Sequence[str]
     summary: str = "Warnings"
+    is_open: bool = True
 
 
 class Chart(NamedTuple):

@@ -38,7 +38,7 @@ def as_number(value: float, digits: int = 6) -> str:
 def as_written(value: object) -> str:
     """A cell of a user's table."""
     is_number = isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e15  # type: ignore[operator]
-    return as_number(float(value), 8) if is_number or isinstance(value, float) else plain(value, 120)  # type: ignore[arg-type]
+    return as_number(float(value)) if is_number or isinstance(value, float) else plain(value, 120)  # type: ignore[arg-type]
 
 
 def harmless(text: str) -> str:

@@ -99,6 +99,8 @@ def place_of(result: ResultDocument, setting: int, with_board: bool = False) -> 
     """What tells a setting from the others; nothing if it is the only one."""
     own = result.settings[setting]
     board = [own.board] if with_board or result.settings[0].board != result.settings[-1].board else []
+    if with_board and own.board == "board":  # the name of one that was given none
+        board = [f"{words.count(own.points, 'point')} in {words.count(own.clusters, 'cluster')}"]
     return ", ".join([*board, *(f"{key.partition('.')[2]} = {value}" for key, value in own.varied.items())])
 
 

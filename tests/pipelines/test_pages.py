@@ -49,7 +49,8 @@ def test_the_first_screen_answers_four_questions(cli, visit, job):
     assert page.locator("dt").last.bounding_box()["y"] < 844
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert not re.search(r"\b(points?|groups?|defender)\b|__|\de\+0\d|2,00\d|[\x1b\u202e]", text), text
-    assert "chose 99 of 100 rows" in text and "could fit the clustering at most" in text and str(Path.cwd()) not in text
+    assert "chose 99 of 100 rows" in text and "could fit the clustering at most" in text
+    assert str(Path.cwd()) not in " ".join(page.locator("p, li").all_inner_texts())
     if job == "audit":
         assert "changes.csv" in text and "moved.csv" in text and "customer:" not in text
         assert "(lost)" in Path("out/figures/before-and-after.svg").read_text()

@@ -7,7 +7,7 @@ import advgame
 from advgame import InputError
 from advgame.players.registry import Registry
 from advgame.scenario.schema import Data, RulesTable, Scenario, bundled
-from advgame.tournament.runner import plan
+from advgame.tournament.runner import tournament_of
 from helpers import write
 
 SLIDES = 'format = 1\n[data]\ncounts = [50, 30, 20]\n[[defenders]]\nuse = "top-k"\n'
@@ -80,7 +80,7 @@ def test_a_data_file_is_found_beside_its_scenario(cli):
 def test_a_generated_board_has_exactly_its_sizes_and_a_new_draw_for_each_trial():
     def source(**more):
         data = {"sizes": [1, 1, 1], "points": 100, "separation": 9}
-        return plan({"data": data, **more}, Registry()).settings[0].source
+        return tournament_of({"data": data, **more}, Registry()).settings[0].source
 
     first, second = source().board(0), source().board(1)
     assert first.sizes.tolist() == [34, 33, 33] and not np.array_equal(first.points, second.points)

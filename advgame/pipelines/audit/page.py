@@ -22,6 +22,11 @@ from .sentences import (
 )
 
 _CHANGES = {"replace": "The changed rows", "add": "The added rows", "remove": "The deleted rows"}
+_PROFILE = (
+    "Each figure is an upper bound, since a better attack may need fewer rows. Far fewer may do if it is marked: "
+    "“untested” means that the cheap attacks were not all tried, and “search got nowhere” that nothing much cheaper "
+    "than the whole cluster was found."
+)
 _MARKS = {"cut_short": "cut short", "untested": "untested", "got_nowhere": "search got nowhere"}
 _MEANINGS = {
     "clusterer": "each is compared with its own fit of the clean table.",
@@ -180,7 +185,7 @@ def _details(found: AuditRow, rules: Mapping[str, Any], chart: Chart | None, lev
     yield from [Heading("The clusters", level), LOST, segments_table(found.segments, found.lost), chart or ""]
     if table := profile_table(found):
         yield Heading("Each cluster's profile", level)
-        yield "Each figure is an upper bound, since a better attack may need fewer rows."
+        yield _PROFILE
         yield table
     if found.changes:
         yield Heading(_CHANGES[rules["threat"]], level)

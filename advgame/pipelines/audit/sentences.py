@@ -75,7 +75,7 @@ def plain_words(found: AuditRow, rules: Mapping[str, Any]) -> str:
     opening = "The data have changed since this model was trusted. " * bool(found.alarms)
     if found.state == "failed":
         return opening + no_attack_needed(found)
-    opening += "This clustering changes with the random seed alone. " * bool(found.reseeding or found.unstable)
+    opening += "This clustering changes with the random seed alone. " * (found.state == "unstable")
     if found.breaking_budget is None and found.cut_short:
         return f"{opening}The search was cut short before it found a break. That does not show that there is none."
     if found.breaking_budget is None:
@@ -93,6 +93,8 @@ def plain_words(found: AuditRow, rules: Mapping[str, Any]) -> str:
         words.append("The effort ran out before the cheap attacks were tried, so far fewer may do.")
     elif found.nothing_cheaper:
         words.append("That is a whole cluster. Nothing cheaper was found before the effort ran out.")
+    if found.reseeding and found.state != "unstable":
+        words.append(f"A new random seed alone loses one {found.reseeding:.0%} of the time.")
     return " ".join(filter(None, words))
 
 

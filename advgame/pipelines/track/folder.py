@@ -280,7 +280,7 @@ def _disclosure(document: TrackDocument, source: Source) -> str:
     shown = f", with {listing(source.show, 20)}" if source.show else ""
     return (
         f"labels/ holds each row's {named}, segment and distance. report.html and {RECORD} name the rows that fit "
-        f"least{shown}. The model holds no row, but its centres are averages of {listing(document.read_columns, 30)}."
+        f"least{shown}. The model holds no table, only what was fitted to {listing(document.read_columns, 30)}."
     )
 
 

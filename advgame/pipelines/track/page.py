@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ...pages.page import Answers, Block, Chart, Code, Folded, Heading, Page, Warnings
 from ...pages.style import GREY, MOVED, line_look, short
 from ...pages.text_table import MOST_ROWS, TextTable
-from ...support.words import as_number, count, isolated, listing, percent, quote
+from ...support.words import as_number, count, isolated, listing, quote
 from .document import Descent, PeriodRecord, TrackDocument
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ _MEANINGS = {
     "what happened": "“trusted” is a table that set the segments. “steady” raised no alarm. After an “alarm” the "
     "segments stayed as they were. In a “renewed” period they were fitted afresh.",
     "proved": "no fewer bad rows in that table can break up a segment in its refit.",
-    "alarm": "what did not match the trusted table.",
+    "alarm": "what did not match the trusted table. A segment's radius held nine tenths of its trusted rows, and its "
+    "core the nearest half.",
     "then": "whether the segments were renewed in that period.",
     "what became of what": "a segment continues if most of its rows stay together, and are most of the new segment.",
     "row": "its key, or else its number in the table.",
@@ -47,7 +48,7 @@ def headline(document: TrackDocument) -> str:
         return f"The data of {name} no longer match the {segments}. Someone must decide whether the change is real."
     if last.state == "renewed":
         kept = sum(link.event == "continued" for link in last.lineage)
-        return f"The segments were renewed in {name}: {kept} of the {segments} continue under their old numbers."
+        return f"The segments were renewed in {name}: {kept} of the {segments} {'keeps its' if kept == 1 else 'keep their'} number{'s' * (kept != 1)}."
     if last.state == "trusted":
         return f"The table of {name} is trusted, and sets the {segments}."
     return f"In {name}, the {segments} {'is' if len(document.segments) == 1 else 'are'} steady."
@@ -107,7 +108,7 @@ def in_words(document: TrackDocument) -> list[str]:
 def segments_table(document: TrackDocument) -> TextTable:
     last, words = document.periods[-1], {segment.name: segment.description for segment in document.segments}
     rows = [
-        [str(own.cluster), f"{own.rows:,} ({percent(own.rows, last.rows)})", own.status, words[str(own.cluster)]]
+        [str(own.cluster), f"{own.rows:,}", own.status, words[str(own.cluster)]]
         for own in last.clusters
         if str(own.cluster) in words
     ]

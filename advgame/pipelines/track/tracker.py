@@ -1,5 +1,6 @@
 """One period's work: label its rows, check the clusters, and then advance or renew."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -93,9 +94,8 @@ class Tracker:
         checked = rows if is_usual and len(rows) else np.arange(total)
         with _failures_explained() as said:
             model = clone(self.model).fit(_some(table, checked))
-        period = PeriodRecord(
-            name=name, state="steady", rows=total, clusters=[], alarms=list(model.alarms_), warnings=said
-        )
+        alarms = [re.sub("^Cluster", "Segment", alarm) for alarm in model.alarms_]
+        period = PeriodRecord(name=name, state="steady", rows=total, clusters=[], alarms=alarms, warnings=said)
         check = model.check_
         if clusters or (renew and period.alarms):
             with _failures_explained():

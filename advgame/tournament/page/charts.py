@@ -100,7 +100,7 @@ def leaderboard(summaries: list[Summary], sheet: Sheet) -> None:
             axes.plot(band, [y, y], color=COLOURS[0], alpha=0.3, linewidth=6, solid_capstyle="butt")
             face = COLOURS[0] if s.exact else "white"
             axes.plot(value, y, "o", color=COLOURS[0], markerfacecolor=face, markersize=8, clip_on=False)
-        spot = (value if value < math.inf else 0, y)
+        spot = (max(value, s.high or 0) if value < math.inf else 0, y)
         axes.annotate(_cell_text(s), spot, (8, 0), textcoords="offset points", va="center")
     if limit is not None:
         handles.append(axes.axvline(limit, color=GREY, linewidth=3, alpha=0.5, zorder=0, label=f"limit: {limit:,}"))

@@ -17,6 +17,7 @@ from .breaks import break_blocks
 from .selection import Selection, has_rivals
 
 _MOST_NOTES = 50
+_MOST_OPEN = 4  # routine warnings; more are folded, or they would hide the leaderboard
 _MARKS = (
     "A figure marked exact is proved. One marked ≤, hollow or dashed is an upper bound: a witness shows that attack "
     "working, and a better one may exist."
@@ -48,7 +49,9 @@ _SECTIONS = {
 
 def report_page(result: ResultDocument, replayer: Replayer | None) -> Page:
     chosen = Selection(result)
-    blocks: list[Block] = [_MARKS, Warnings(result_tables.cautions(result, 100)), *_leaderboard(result, chosen)]
+    cautions = result_tables.cautions(result, 100)
+    is_open = bool(result.failures or result.cut_short) or len(cautions) <= _MOST_OPEN
+    blocks: list[Block] = [_MARKS, Warnings(cautions, is_open=is_open), *_leaderboard(result, chosen)]
     for section, (heading, about) in _SECTIONS.items():
         if chosen.sections[section]:
             blocks += [Heading(heading), about, *chosen.sections[section]]
