@@ -93,6 +93,15 @@ def test_a_crowd_that_is_needed_but_not_enough_is_named_and_not_blamed():
     assert why.case == "fragile" and why.rows[0].tolist() == [-10.005] * 6 and "ordinary" not in str(why)
 
 
+def test_an_absurd_row_is_never_called_ordinary():
+    """The choice tips with or without it."""
+    line = np.concatenate([centre + np.linspace(-0.1, 0.1, 21) for centre in (-10, 0, 10)])
+    before, after = np.r_[line, 10.001, 10.002][:, None], np.r_[line, -10.001, -60][:, None]
+    why = advgame.explain(KMeans(2, n_init=20, random_state=0), before, after)
+    assert why.case == "fragile" and "check 1 unusual later row in any case: 64" in str(why)
+    assert -60 not in why.rows[0].tolist()
+
+
 def test_a_change_of_every_row_is_drift():
     before = month()
     after = before.assign(x=np.random.default_rng(0).normal(0, 30, 100), y=np.random.default_rng(1).normal(0, 30, 100))

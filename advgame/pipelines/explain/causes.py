@@ -77,13 +77,13 @@ class Inquiry:
 
     def _columns(self, faults: Bools) -> Cause | None:
         """If undoing every column's change helps, the cause is each one that cannot be left as it is."""
-        mends = faults & ~self.trials.faults(self.differences) if self.mends else None
-        if mends is None or not mends.any():
+        mends = self.faults & ~self.trials.faults(self.differences) if self.mends else None
+        if mends is None or not (mends & faults).any():
             return None
         needed = []
         for mend in self.mends if 1 < len(self.mends) <= _MOST_COLUMNS_TRIED else ():
             others = mended(self.found, [other for other in self.mends if other is not mend])
-            needed += [mend.column] * bool((mends & self.trials.faults(others)).any())
+            needed += [mend.column] * bool((mends & faults & self.trials.faults(others)).any())
         self.mends = [
             mend._replace(change=structs.replace(mend.change, is_cause=mend.column in needed or not needed))
             for mend in self.mends
@@ -129,9 +129,10 @@ class Inquiry:
             needed = faults & ~without
             if needed.sum() <= most:
                 continue
+            # A lost cluster whose rows left needs no more proof.
             # Which of two merged clusters is the lost one may depend on the other differences, so any loss counts.
-            if (self.trials.faults(self.differences, ~suspects) & ~without).any():
-                best, most = Cause("rows", np.flatnonzero(suspects), needed, oddity), needed.sum()
+            if (best and not oddity) or (self.trials.faults(self.differences, ~suspects) & ~without).any():
+                best, most = Cause("rows", np.flatnonzero(suspects), self.faults & ~without, oddity), needed.sum()
             elif not (tipping or without.any() or self.faults[-1] or self.mends):
                 tipping = Cause("fragile", np.flatnonzero(suspects), self.faults, oddity)
             if most == faults.sum():
@@ -161,4 +162,6 @@ class Inquiry:
         while high - low > 1:
             middle = (low + high) // 2
             low, high = (low, middle) if tips(middle) else (middle, high)
+        if (self.geometry.absurd | self.geometry.crowd)[ranking[:high]].any():  # those must not be called ordinary
+            return Cause("fragile")
         return Cause("fragile", np.sort(ranking[:high]), self.faults)

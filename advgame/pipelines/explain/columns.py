@@ -158,11 +158,13 @@ class _Column:
         """Most values are far from what they were, by no simple rule: as when a column is zeroed."""
         if self.differences.share_few_rows:
             return
-        is_far = self.is_edited
+        is_far, medians = self.is_edited, ""
         if self.column.levels is None:
+            earlier, later = (as_number(np.median(self.values[rows]), 4) for rows in (self.old, self.new))
+            medians = f" (median {later}, against {earlier} before)"
             is_far = np.abs(self.values[self.new] - self.values[self.old]) > self.values[: self.n].std() / 2
         if is_far.mean() > 0.5:
-            words = f"holds quite other values in {percent(is_far.mean(), 1)} of the rows"
+            words = f"holds quite other values in {percent(is_far.mean(), 1)} of the rows{medians}"
             yield self._from_donors(self._change("values", words), True)
 
 

@@ -86,7 +86,9 @@ def _effect(why: ExplainDocument) -> str:
     does = [clusters] * bool(back) + ["ends the alarm"] * bool(why.alarms and not why.alarm_remains)
     if not does:
         return "is not enough, so something else has changed too"
-    return joined(does) + (", but that explains only a part" if why.remaining or why.alarm_remains else "")
+    if why.remaining:
+        return f"{joined(does)}, but not cluster {listing(why.remaining)}"
+    return joined(does) + ", but an alarm remains" * why.alarm_remains
 
 
 def _what_it_takes(why: ExplainDocument) -> str:
@@ -94,8 +96,14 @@ def _what_it_takes(why: ExplainDocument) -> str:
         return "That is unknown."
     if _causes(why):
         return f"Undoing that change {_effect(why)}. Undoing single rows would mix earlier values with later ones."
+    if why.case in ("unchanged", "seed"):
+        return "No row needs to be undone."
     if not why.rows:
-        return "No row needs to be undone." if why.case in ("unchanged", "seed") else "No unusual rows explain it."
+        return (
+            "No row needs to be undone."
+            if why.case in ("unchanged", "seed")
+            else "No set of unusual rows explains it alone."
+        )
     also = ", with the change of each column," if why.column_changes else ""
     undoing = f"Undoing {_tally(why.undone)}{also} {_effect(why)}."
     if why.case != "rows" and why.unusual:
@@ -111,7 +119,8 @@ def _besides(why: ExplainDocument) -> Iterator[str]:
     if others := [change for change in why.column_changes if not change.is_cause]:
         yield f"Between the tables, {_changed(others)}."
     if why.left and why.case != "rows":
-        yield f"Between the tables, {_departures(why)}."
+        opening = "With the change of each column undone" if why.column_changes else "Between the tables"
+        yield f"{opening}, {_departures(why)}."
 
 
 def _which(why: ExplainDocument) -> str:
