@@ -99,11 +99,7 @@ def _what_it_takes(why: ExplainDocument) -> str:
     if why.case in ("unchanged", "seed"):
         return "No row needs to be undone."
     if not why.rows:
-        return (
-            "No row needs to be undone."
-            if why.case in ("unchanged", "seed")
-            else "No set of unusual rows explains it alone."
-        )
+        return "No set of unusual rows explains it alone."
     also = ", with the change of each column," if why.column_changes else ""
     undoing = f"Undoing {_tally(why.undone)}{also} {_effect(why)}."
     if why.case != "rows" and why.unusual:
