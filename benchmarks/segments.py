@@ -262,5 +262,17 @@ def million():
         row(case, taken, taken / unit, len(advanced.alarms_), len(pickle.dumps(advanced)) / rows)
 
 
+def tracking():
+    rows = sized(10**6, 5000)
+    X = make_blobs(4 * rows, n_features=6, centers=4, cluster_std=3, random_state=0)[0]
+    pipeline, periods = scaled(KMeans(4, n_init=10, random_state=0)), np.arange(len(X)) // rows
+    bare = partial(KMeans(4, n_init=10, random_state=0).fit, X[:rows])
+    first, four = (partial(advgame.track, pipeline, X[:end], periods[:end]) for end in (rows, len(X)))
+    first, four, unit = side_by_side(first, four, bare, turns=2)
+    head(f"`track`, {rows:,} rows a period", "seconds", "÷ KMeans(n_init=10)")
+    for case, taken in {"the first period, with its fit": first, "each later period": (four - first) / 3}.items():
+        row(case, taken, taken / unit)
+
+
 if __name__ == "__main__":
-    main(attacks, cost, agreement, alarms, million)
+    main(attacks, cost, agreement, alarms, million, tracking)

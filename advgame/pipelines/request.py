@@ -135,6 +135,8 @@ class Run:
             subject = as_it_stands(lambda: fit(first), lambda: fit(source.trimmed(first)), source.spare_columns())
         else:
             subject = fit(first)
+        for name in readings[subject].faults.keys() & subject.read_columns:
+            raise readings[subject].faults[name]
         source.use(readings[subject])
         if named.file is None:
             return subject

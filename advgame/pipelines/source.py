@@ -1,6 +1,6 @@
 """A user's file, and the part of it that a pipeline is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,8 @@ class Source:
         if not names:
             raise InputError("no column holds measurements; give --columns A,B")
         complete = () if needs.takes_gaps else names if needs.reads_others else needs.named
-        reading = reading_of(self.reader, names, self.choices.get("label"), complete)
+        read = () if needs.kind == "whole" else names if needs.reads_others else needs.named
+        reading = reading_of(self.reader, names, self.choices.get("label"), complete, read)
         if self.only_rows is not None:
             del reading.notes[0]  # it counts the rows of every period
             reading.frame, reading.labels = reading.frame[reading.frame.index.isin(self.only_rows)], None
@@ -96,7 +97,7 @@ class Source:
             raise InputError("there is nothing to leave out")
         return reading
 
-    def later(self, columns: list[str], complete: list[str]) -> Reading:
+    def later(self, columns: list[str], complete: list[str], read: Container[Any] = ()) -> Reading:
         """Those of an earlier table's columns that this file has, under their earlier names."""
         if self.reader is None:
             assert self._matrix
@@ -104,8 +105,8 @@ class Source:
         spelling = {name.casefold(): name for name in self.reader.frame}
         own = {name: name if name in self.reader.frame else spelling.get(name.casefold()) for name in columns}
         present = {here: name for name, here in own.items() if here}
-        needed = [here for here, name in present.items() if name in complete]
-        reading = reading_of(self.reader, list(present), self.choices.get("label"), needed)
+        needed, read = ([here for here, name in present.items() if name in own] for own in (complete, read))
+        reading = reading_of(self.reader, list(present), self.choices.get("label"), needed, read)
         reading.frame = reading.frame.rename(columns=present)
         return reading
 

@@ -16,7 +16,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from ..frames.codec import Codec
-from ..frames.native import shape_of
+from ..frames.native import names_of, select_columns, shape_of
 from ..game.board import Board
 from ..game.protocols import Anchoring, Defender, Grouping, View
 from ..game.rules import Rules
@@ -132,6 +132,9 @@ class Clusterer(Adapter):
 
     def transformed(self, fitted: Any, table: Any) -> Any:
         """The table as the last step of the fitted pipeline sees it. None if the steps cannot say, as t-SNE cannot."""
+        if isinstance(self.estimator, Anchoring) and (names := names_of(table)):  # it takes its own columns
+            own = getattr(fitted, "feature_names_in_", names)
+            table = select_columns(table, [name for name in own if name in names])
         try:
             with self.quietly():
                 return as_matrix(features_of(fitted, table))

@@ -52,7 +52,7 @@ def _of_column_transformer(step: Any, takes_gaps: bool) -> Needs:
 
 
 def may_skip_columns(clusterer: Any) -> bool:
-    return any(isinstance(part, ColumnTransformer) or runs_their_code(part) for part in _parts(clusterer))
+    return any(isinstance(part, (ColumnTransformer, Anchoring)) or runs_their_code(part) for part in _parts(clusterer))
 
 
 def runs_their_code(step: Any) -> bool:

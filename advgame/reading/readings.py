@@ -4,7 +4,7 @@ import io
 import zipfile
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ class Reading:
     labels: np.ndarray | None
     notes: list[str]
     complete: Sequence[str] = ()  # the columns in which a gap left its row out
+    faults: dict[str, InputError] = field(default_factory=dict)  # of columns of numbers that were left as text
 
 
 def matrix_reading(path: Path, choices: dict[str, Any]) -> Reading | None:
@@ -69,9 +70,20 @@ def _wide_array(content: bytes) -> Any:
     return None
 
 
-def reading_of(reader: Reader, chosen: list[str], label: str | None, complete: Container[str] = ()) -> Reading:
-    """These columns, in the types that pandas would give them. A row is left out for a gap in a `complete` one."""
-    before, numeric = list(reader.notes), [name for name in chosen if reader.is_numeric(name)]
+def reading_of(
+    reader: Reader, chosen: list[str], label: str | None, complete: Container[str], read: Container[str]
+) -> Reading:
+    """These columns, in the types that pandas would give them. A row is left out for a gap in a `complete` one.
+
+    A bad number is refused only in a column that is known to be `read`. Any other such column stays text.
+    """
+    before, numeric, faults = list(reader.notes), [name for name in chosen if reader.is_numeric(name)], {}
+    for name in [name for name in numeric if name not in read]:
+        try:
+            reader.numbers.read(name)
+        except InputError as error:
+            faults[name] = error
+            numeric.remove(name)
     found = reader.points(numeric, label and reader.column(label), None, with_gaps=True)
     notes = reader.notes[1:]
     reader.notes[:] = before  # or another reading would repeat this one's
@@ -89,7 +101,7 @@ def reading_of(reader: Reader, chosen: list[str], label: str | None, complete: C
     using = f"using {len(rows):,} of {count(len(reader.frame), 'row')} and the columns {plain(', '.join(chosen), 400)}"
     labels = None if found.labels is None else np.array([*found.names, "-1"])[found.labels[kept]]
     with_gaps = [name for j, name in enumerate(numeric) if gaps[:, j].any()]
-    return Reading(pd.DataFrame(cells, pd.Index(rows, name="row")), labels, [using, *notes], with_gaps)
+    return Reading(pd.DataFrame(cells, pd.Index(rows, name="row")), labels, [using, *notes], with_gaps, faults)
 
 
 def _numbers(values: np.ndarray, cells: pd.Series) -> np.ndarray:

@@ -21,4 +21,6 @@ def read_table(file: str | Path, columns: Sequence[str], complete: Sequence[str]
     reader, place = open_table(Data(file=str(file), **choices), Path(), *columns)
     with located(place):
         names, needed = ([reader.column(name) for name in own] for own in (columns, complete))
-        return reading_of(reader, names, choices.get("label"), needed).frame.set_axis(list(columns), axis=1)
+        return reading_of(reader, names, choices.get("label"), needed, read=needed).frame.set_axis(
+            list(columns), axis=1
+        )

@@ -94,6 +94,18 @@ def test_no_command_writes_or_prints_an_unread_cell(cli, name):
     assert leaking_files("out") == []
 
 
+@pytest.mark.parametrize("name", ["by_name", "by_position", "by_function"])
+def test_a_bad_number_matters_only_in_a_column_that_is_read(cli, name):
+    command = ["audit", "t.csv", "--clusterer", f"{write('p.py', PIPELINES)}:{name}", "--effort", 5, "--no-profile"]
+    for column, status in (("phone", 0), ("x", 2)):
+        table = customers().astype(object)
+        table.loc[5, column] = "SECRET" if column == "phone" else "unknown?"
+        table.to_csv("t.csv", index=False)
+        ran = cli(*command)
+        assert ran.status == status and not leaks((ran.out + ran.err).encode())
+    assert "'x'" in ran.err
+
+
 def test_a_key_names_rows_and_shown_columns_reach_the_page_alone(cli):
     customers().to_csv("t.csv", index=False)
     flags = ["--key", "customer", "--show", "name", "--values", "copies", "--effort", 20]
@@ -139,6 +151,13 @@ def test_a_witness_keeps_an_unread_columns_type():
         "phone": "whole numbers",
         "balance": "numbers",
     }
+
+
+def test_a_model_reads_only_the_columns_that_it_was_trusted_on():
+    model = advgame.strategies.Anchored.from_table(KMeans(3, n_init=2), customers()[["x", "y"]])
+    found = advgame.audit(model, customers(1), effort=20)
+    found.witness.save("out/w.json")
+    assert not leaks(found._repr_html_().encode()) and leaking_files("out") == [] and advgame.replay("out/w.json")
 
 
 class OwnChoice(ClusterMixin, BaseEstimator):

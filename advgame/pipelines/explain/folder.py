@@ -26,7 +26,6 @@ from .findings import Findings, LaterTable
 from .page import explain_page
 from .restored_file import require_writable, write_restored
 from .restoring import Undoing
-from .tables import as_read
 
 _FILES = ("explain.json", "pictures.json", "rows.csv", "moved.csv")
 _HOLD_ROWS = ("report.html", "explain.json", "rows.csv", "moved.csv", "figures/", "pictures.json")
@@ -46,11 +45,13 @@ def explain_files(run: Run, before: Side, after: Side, restored: Path | None) ->
         require_writable(restored, later, request.overwrite)
         if request.out and restored.resolve() in [(request.out / name).resolve() for name in (*_FILES, *_HOLD_ROWS)]:
             raise InputError(f"{restored}: --out writes a file of that name; give --restored another")
-    subject = as_read(run.only_subject(earlier, Rules(survival="members")))
+    subject = run.only_subject(earlier, Rules(survival="members"))
     columns, complete = list(getattr(earlier.used.frame, "columns", ())), _without_gaps(subject, earlier)
     with located(later.place):
-        later.use(later.later(columns, list(complete)))
-        reading = later.later(columns, [])  # a row that has gained a gap was edited, and not removed
+        later.use(later.later(columns, list(complete), subject.read_columns))
+        reading = later.later(
+            columns, [], subject.read_columns
+        )  # a row that has gained a gap was edited, and not removed
     names = later.names(reading)
     table = LaterTable.of(subject, reading.frame, names, complete)
     run.claim("explain", _FILES, [subject], [digest(stored_table(table.fitted)), earlier.key])

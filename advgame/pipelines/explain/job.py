@@ -21,7 +21,7 @@ from ..subject import subject_of
 from .findings import Findings, LaterTable
 from .page import explain_page, in_full
 from .restoring import restored
-from .tables import as_read, is_anchored
+from .tables import is_anchored
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -142,7 +142,6 @@ def explain(
                 raise InputError(f"the key {quoted(name)} is no column of the {side} table; name one, or leave it out")
     names = RowNames.of(after, key, show)
     subject = subject_of(clusterer, before, None, seed, Rules(survival="members"), session, key=key, show=show)
-    subject = as_read(subject)
     if not is_anchored(subject):
         _require_no_new_feature(clusterer, before, after)
     findings = Findings(subject, LaterTable.of(subject, after, names, {}), session)

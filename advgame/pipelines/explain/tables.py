@@ -1,7 +1,6 @@
 """Two tables as the pipeline takes them, and which of their rows are the same."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
@@ -20,18 +19,9 @@ from ...support.arrays import Floats, Ints
 from ...support.errors import InputError, explained, quoted
 from ...support.words import listing
 from ..naming import row_text
-from ..subject import Subject, as_documents, replace_codec
+from ..subject import Subject, as_documents
 
 _MOST_COLUMNS_TRIED = 100  # each is left out of the match in turn, which takes a sort of the table
-
-
-def as_read(subject: Subject) -> Subject:
-    """A saved model takes its own columns from a table, so it reads no other."""
-    own = getattr(subject.fitted.estimator_, "feature_names_in_", None) if is_anchored(subject) else None
-    if own is None or names_of(subject.codec.original) is None:
-        return subject
-    columns = [c if c.name in own else replace(c, ignored=True, hidden=True) for c in subject.codec.columns]
-    return replace(subject, board=replace_codec(subject.board, replace(subject.codec, columns=tuple(columns))))
 
 
 def is_anchored(subject: Subject) -> bool:

@@ -43,7 +43,7 @@ def period_rows(source: Source, file: str, column: str | None, name: str | None)
 
 def period_tables(source: Source, periods: list[tuple[str, Any]], recipe: Recipe, read: list[str]) -> list[PeriodTable]:
     with located(source.place):
-        reading = source.later(recipe.columns, [])
+        reading = source.later(recipe.columns, [], read)
         if source.reader and (missing := [name for name in read if name not in reading.frame]):
             raise InputError(f"column {quoted(missing[0])} is missing, and the pipeline reads it")
     source.use(reading)
