@@ -7,7 +7,7 @@ import numpy as np
 from advgame import Board
 from advgame.players.registry import Registry
 from advgame.scenario import schema
-from advgame.tournament.runner import plan
+from advgame.tournament.runner import tournament_of
 
 _SMALL = [data for data in schema.read(schema.bundled()["leaderboard"])["data"] if data.get("name") != "large"]
 LEADERBOARD_BOARDS = {data.get("name") or data["dataset"]: data for data in _SMALL}
@@ -16,7 +16,7 @@ THREE = {name: LEADERBOARD_BOARDS[name] for name in ("equal", "unequal", "six di
 
 def board_of(data: dict[str, Any]) -> Board:
     """The first trial's board for a scenario's [data]."""
-    return plan({"data": data}, Registry()).settings[0].source.board(0)
+    return tournament_of({"data": data}, Registry()).settings[0].source.board(0)
 
 
 def three_blobs(n: int, d: int = 2, gap: float = 12) -> tuple[np.ndarray, np.ndarray]:
