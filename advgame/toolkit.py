@@ -11,7 +11,7 @@ from .support import limits
 from .support.arrays import Bools, Floats, Ints, apportion, as_floats, batches, even, fill, level, merge_rows, pair
 from .support.docstrings import documented
 from .support.errors import one_of, positive, quoted, unknown, whole
-from .support.jit import allocating, helper, kernel
+from .support.jit import allocating, borrowed, helper, inlined, kernel
 from .support.selection import largest
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ __all__ = [
     "level", "limits", "merge_rows", "mixed_rows", "one_of", "pair", "positive", "quoted", "read_table",
     "require_types", "search_budgets", "select_columns", "size_parameter", "steps_of", "take_columns", "take_rows",
     "unknown", "weight_keywords", "whole",
+    "borrowed", "inlined",
 ]  # fmt: skip
 
 

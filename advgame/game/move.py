@@ -82,7 +82,7 @@ def taken_from(move: Move) -> tuple[Ints, Ints]:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     order = np.argsort(move.rows, kind="stable")
     rows = move.rows[order]
-    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    starts = np.concatenate([[True], rows[1:] != rows[:-1]]).nonzero()[0]
     return rows[starts], np.add.reduceat(move.counts[order], starts)
 
 

@@ -58,7 +58,10 @@ class RREM(RobustLoop):
     def _finish(self, data: Blocks, model: Model, method: Method, scaling: Scaling, X: Floats) -> tuple[Model, Method]:
         d, method = len(scaling.columns), replace(method, rule=sweep.PLAIN, trim=0.0)
         if self.noise_density == "robust":
-            peaks = loop.run(data, model.take([0]), method, 0, 0.0).state.heights[0]
+            leader = model.take([0])
+            if not leader.whiteners.any():  # a lone start has not raced
+                loop.run(data, leader, method, 0, 0.0)
+            peaks = leader.heights()[0]
             noise = peaks[peaks > -np.inf].min() - 0.5 * chdtri(d, 0.05)
         elif self.noise_density == "ball":
             used = X[:, scaling.columns]

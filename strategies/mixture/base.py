@@ -187,8 +187,9 @@ class EMLoop(Mixture):
 
     def _note(self, fits: Fits, best: int, scaling: Scaling, kept: float) -> None:
         """Describe the start that was kept."""
-        self.n_iter_, self.converged_ = int(fits.steps[best]), bool(fits.converged[best])
-        self.lower_bounds_ = fits.state.history[best, : self.n_iter_] - scaling.log_volume
+        history = fits.state.history[best]
+        self.lower_bounds_ = history[~np.isnan(history)] - scaling.log_volume
+        self.n_iter_, self.converged_ = len(self.lower_bounds_), bool(fits.converged[best])
         self.lower_bound_ = float(self.lower_bounds_[-1])
         self.objective_ = self.lower_bound_ * kept
 

@@ -27,7 +27,7 @@ class Model(NamedTuple):
     def heights(self) -> Floats:
         """log(weight x peak density) of each component."""
         with np.errstate(divide="ignore"):
-            peaks = np.log(np.einsum("skjj->skj", self.whiteners) / math.sqrt(2 * math.pi)).sum(axis=2)
+            peaks = np.log(self.whiteners.diagonal(0, 2, 3) / math.sqrt(2 * math.pi)).sum(axis=2)
             return np.asarray(peaks + np.log(self.weights))
 
     def squares(self, z: Floats) -> Floats:
@@ -74,6 +74,7 @@ class State(NamedTuple):
     noise_weights: Floats
     cutoffs: Floats  # the log likelihood below which a point is trimmed
     cutoff_shares: Floats  # the share of its weight that a point at the cutoff keeps
-    history: Floats  # the mean objective at each step
+    history: Floats  # the mean objective at each step; NaN past the last
+    objectives: Floats  # the last of those
     active: Bools
     unclipped: Bools  # the covariances may break the bound on eigenvalues

@@ -43,10 +43,14 @@ class Scaling:
         return Scaling(self.columns, self.centre, self.scale, basis, turn, log_turn)
 
     def inside(self, X: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            # Column by column, since NumPy's loops are slow along a short last axis.
-            z = ((X.T[self.columns] - self.centre[self.columns, None]) / self.scale[:, None]).clip(-FARTHEST, FARTHEST)
-        return z.T if self.turn is None else (self.turn.T @ z).T
+        z = np.empty((1, len(self.columns), len(X)))
+        self._pack(X, z)
+        return z[0].T if self.turn is None else (self.turn.T @ z[0]).T
+
+    def _pack(self, X: Floats, x: Floats) -> None:
+        rows = np.ascontiguousarray(X).view()
+        rows.flags.writeable = False  # one compiled signature
+        pack(rows, self.columns, self.centre, self.scale, x)
 
     def covariances_inside(self, covariances: Floats) -> Floats:
         scaled = covariances[:, self.columns[:, None], self.columns] / np.outer(self.scale, self.scale)
@@ -71,9 +75,7 @@ class Scaling:
         width = -(-n // (_LANES * count)) * _LANES
         count = -(-n // width)
         x = aligned_zeros(count, d, width)
-        rows = np.ascontiguousarray(X).view()
-        rows.flags.writeable = False  # one compiled signature
-        pack(rows, self.columns, self.centre[self.columns], self.scale, x)
+        self._pack(X, x)
         if self.turn is not None:
             for start in range(0, count, _TURNED_AT_ONCE):
                 x[start : start + _TURNED_AT_ONCE] = self.turn.T @ x[start : start + _TURNED_AT_ONCE]

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from advgame.toolkit import Floats, Ints, helper, kernel
+from advgame.toolkit import Floats, Ints, borrowed, helper, inlined, kernel
 
 from .model import Model, new_model
 from .scaling import spread_sample
@@ -19,7 +18,6 @@ _EXPONENTS = 2047  # of a float64, whose last is infinity's
 _RUN = 64  # points that a draw can skip at once
 _PRIOR = 1e-3  # of the weight, spread over the components, so that none starts empty
 _FAR, _NEAR = 1e300, 1e-200  # squared distances that are beyond, and within, any real one
-_inlined = numba.njit(inline="always")  # a helper that has one caller compiles sooner inside it
 
 
 class _Points(NamedTuple):
@@ -73,7 +71,7 @@ def _draw(odds: Floats, target: float) -> int:
     return len(odds) - 1
 
 
-@_inlined
+@inlined
 def _seed(points: _Points, draws: Floats, stretch: Floats, amount: float, greedy: bool, means: Floats) -> None:
     """Choose the `means` by k-means++ if it is `greedy`, and else at random."""
     z, weights, nearest, odds, trial = points
@@ -102,7 +100,7 @@ def _seed(points: _Points, draws: Floats, stretch: Floats, amount: float, greedy
             nearest[i] = min(nearest[i], trial[i]) + 0.0  # the sum avoids a masked store, which is slow
 
 
-@_inlined
+@inlined
 def _assign(points: _Points, means: Floats, stretch: Floats) -> None:
     z, _, nearest, owners, trial = points
     for k in range(len(means)):
@@ -113,7 +111,7 @@ def _assign(points: _Points, means: Floats, stretch: Floats) -> None:
             nearest[i] = min(trial[i], nearest[i] + reset)
 
 
-@_inlined
+@inlined
 def _lloyd(points: _Points, stretch: Floats, amount: float, moves: bool, model: Model, s: int) -> bool:
     """Give start `s` the weights and spreads of the points nearest to its means; and if it `moves`, their means.
 
@@ -150,6 +148,7 @@ def _lloyd(points: _Points, stretch: Floats, amount: float, moves: bool, model: 
 @kernel
 def _start(points: _Points, draws: Floats, stretches: Floats, amounts: Floats, steps: Ints, model: Model) -> None:
     """Without `draws`, it keeps the model's means as the seeds."""
+    points, draws, stretches, model = borrowed((points, draws, stretches, model))
     for s in range(len(model.means)):
         if len(draws):  # a start without Lloyd steps is a plain random one, for variety
             _seed(points, draws[s], stretches[s], amounts[s], steps[s] > 0, model.means[s])

@@ -1,4 +1,4 @@
-"""The E-step, fused with the sums that the M-step needs. It is compiled, and so are its helpers beside it.
+"""The E-step, fused with the sums that the M-step needs. It is compiled.
 
 Each call works on a batch of starts, and on a range of fixed chunks of blocks whose sums are merged in
 order, which gives the same bits on any number of threads.
@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from advgame.toolkit import Floats, helper, kernel
+from advgame.toolkit import Floats, helper, inlined, kernel
 
 from .model import Blocks, Model, State
 
 PLAIN, TRIM, SOFT_TRIM, RAW_SIGMOID = range(4)  # how a point counts in the M-step
-SUM, SCORE, LABEL = range(3)  # what a pass is for
+SUM, SCORE, LABEL, CUT, UPDATE = range(5)  # the jobs of a step, of which the first three are passes over the points
 OBJECTIVE, KEPT, TRAPPED = range(3)  # the columns of Sums.totals
 BLOCK = 256  # points; a block's scratch then fits the first-level cache
 FARTHEST = 1e100  # squares must stay finite
@@ -107,7 +107,7 @@ def pack(X: Floats, columns: np.ndarray, centre: Floats, scale: Floats, x: Float
     width = x.shape[2]
     for b in range(x.shape[0]):
         for j in range(x.shape[1]):
-            column, shift, factor = columns[j], centre[j], 1 / scale[j]
+            column, shift, factor = columns[j], centre[columns[j]], 1 / scale[j]
             for i in range(min(width, len(X) - b * width)):
                 x[b, j, i] = min(max((X[b * width + i, column] - shift) * factor, -FARTHEST), FARTHEST)
 
@@ -152,7 +152,7 @@ def _subtract_squares(W: Floats, diagonal: bool, k: int, scratch: Scratch) -> No
                     joint[k, i] -= 0.5 * (first * first + second * second)
 
 
-@helper
+@inlined
 def _densities(x: Floats, model: Model, state: State, s: int, diagonal: bool, scratch: Scratch) -> None:
     """Fill in `joint`, and top[k + 1] = the largest of joint[:k + 1] and the noise.
 
@@ -264,7 +264,7 @@ def _add_products(k: int, diagonal: bool, scratch: Scratch, first: Floats, secon
                 second[j + 1, c + 3] += e3
 
 
-@helper
+@inlined
 def _moments(x: Floats, means: Floats, diagonal: bool, scratch: Scratch, sums: Sums, at: int) -> None:
     """Add each component's moments over this block to the sums."""
     joint, factor = scratch.joint, scratch.total
@@ -331,7 +331,7 @@ def _weigh(
     return objective, kept
 
 
-@helper
+@inlined
 def _conclude(
     job: int, weights: Floats, scores: Floats, state: State, s: int, weighting: Weighting, scratch: Scratch,
     totals: Floats,
@@ -383,7 +383,7 @@ def conclude(
     _conclude(job, weights, scores, state, s, weighting, scratch, totals)
 
 
-@kernel
+@inlined
 def sweep(
     data: Blocks, model: Model, state: State, weighting: Weighting, scores: Floats, sums: Sums, scratch: Scratch,
     job: int, first_chunk: int, end_chunk: int,

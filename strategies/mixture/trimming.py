@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from advgame.toolkit import Floats, allocating, helper
+from advgame.toolkit import Floats, helper, inlined
 
 from .model import State
 
@@ -39,7 +39,7 @@ def _select(pool: Floats, size: np.int64, amount: float) -> tuple[float, float]:
     return pivot, 1.0
 
 
-@allocating
+@inlined
 def find_cutoffs(scores: Floats, weights: Floats, state: State, amount: float, share: float) -> None:
     """For each start, the log likelihood below which `amount` of the weight, a `share` of it, lies."""
     blocks, width = scores.shape[1], scores.shape[2]

@@ -1,11 +1,11 @@
-"""The M-step, and the bound on eigenvalues. It is compiled, and so are its helpers beside it."""
+"""The M-step, and the bound on eigenvalues. It is compiled."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from advgame.toolkit import Floats, helper, kernel
+from advgame.toolkit import Floats, borrowed, helper, inlined, kernel
 
 from .model import Model, State
 from .sweep import KEPT, OBJECTIVE, TRAPPED, Sums
@@ -118,6 +118,7 @@ def _factor(covariance: Floats, weight: float, W: Floats, lower: Floats) -> floa
 @kernel
 def clip(model: Model, state: State, restriction: Restriction, square: Floats, values: Floats, vectors: Floats) -> None:
     """Hold the unclipped starts to the eigenvalue ratio and the floor. The last three arrays are scratch."""
+    model, square, values, vectors = borrowed((model, square, values, vectors))
     (components, d), ratio, floor = values.shape, restriction.ratio, restriction.floor
     for s in range(len(model.means)):
         if not state.unclipped[s]:
@@ -147,15 +148,15 @@ def clip(model: Model, state: State, restriction: Restriction, square: Floats, v
 
 
 @helper
-def _maximise(sums: Sums, model: Model, s: int, diagonal: bool) -> None:
+def _maximise(sums: Sums, at: int, model: Model, s: int, diagonal: bool) -> None:
     """Turn one start's sums into its weights, means and covariances, and leave the sums zero."""
     components, d = model.means.shape[1:]
     total = 0.0
     for k in range(components):
-        total += sums.mass[s, k]
+        total += sums.mass[at, k]
     for k in range(components if total > 0 else 0):
-        n, first, second, covariance = sums.mass[s, k], sums.first[s, k], sums.second[s, k], model.covariances[s, k]
-        model.weights[s, k], sums.mass[s, k] = n / total, 0.0
+        n, first, second, covariance = sums.mass[at, k], sums.first[at, k], sums.second[at, k], model.covariances[s, k]
+        model.weights[s, k], sums.mass[at, k] = n / total, 0.0
         if not n > 0:  # a component that holds nothing stays where it was
             continue
         for j in range(d - 1, -1, -1):
@@ -181,7 +182,7 @@ def _pool(covariances: Floats, weights: Floats, shrink: float) -> None:
                 covariances[k, j, c] = pooled + (covariances[k, j, c] - pooled) * (weights[k] / (weights[k] + shrink))
 
 
-@helper
+@inlined
 def _factor_all(model: Model, state: State, s: int, restriction: Restriction, square: Floats) -> bool:
     """Fill in one start's whiteners and heights. Is it sure that nothing needs clipping?
 
@@ -206,7 +207,22 @@ def _factor_all(model: Model, state: State, s: int, restriction: Restriction, sq
     return sharpest * restriction.floor <= 1 and widest * sharpest <= min(restriction.ratio, CONDITION)
 
 
-@kernel
+@helper
+def _merge(sums: Sums, at: int, chunks: int) -> None:
+    """Move the sums of a start's other chunks into its first, in order."""
+    mass, first, second, totals = sums
+    for other in range(at + 1, at + chunks):
+        for k in range(mass.shape[1]):
+            mass[at, k], mass[other, k] = mass[at, k] + mass[other, k], 0.0
+            for j in range(second.shape[2]):
+                first[at, k, j], first[other, k, j] = first[at, k, j] + first[other, k, j], 0.0
+                for c in range(j + 1):
+                    second[at, k, j, c], second[other, k, j, c] = second[at, k, j, c] + second[other, k, j, c], 0.0
+        for i in range(totals.shape[1]):
+            totals[at, i], totals[other, i] = totals[at, i] + totals[other, i], 0.0
+
+
+@inlined
 def update(
     sums: Sums, model: Model, state: State, restriction: Restriction, square: Floats, tol: float, step: int
 ) -> tuple[bool, bool]:
@@ -215,16 +231,20 @@ def update(
     Is any start still active, and is any unclipped?
     """
     more = unclipped = False
+    chunks = len(sums.mass) // len(model.means)
     for s in range(len(model.means)):
         if not state.active[s]:
             continue
-        trapped, totals, history = restriction.most_noise, sums.totals[s], state.history[s]
+        at = s * chunks
+        _merge(sums, at, chunks)
+        trapped, totals, history = restriction.most_noise, sums.totals[at], state.history[s]
         if step >= 0:
             history[step] = totals[OBJECTIVE] / totals[KEPT] + math.log1p(-state.noise_weights[s])
+            state.objectives[s] = history[step]
             trapped = min(totals[TRAPPED] / totals[KEPT], trapped)
             totals[OBJECTIVE] = totals[KEPT] = totals[TRAPPED] = 0.0
             state.active[s] = step == 0 or not abs(history[step] - history[step - 1]) < tol
-            _maximise(sums, model, s, restriction.shape >= DIAG)
+            _maximise(sums, at, model, s, restriction.shape >= DIAG)
         if restriction.shrink > 0:
             _pool(model.covariances[s], model.weights[s], restriction.shrink)
         components = model.weights.shape[1]

@@ -47,7 +47,7 @@ def whitening(z: Floats, weights: Floats, clusters: int) -> Floats | None:
     """The matrix that makes the clusters round, with the whole data's axes as its own. None if coarse or flat."""
     steps, d = _differences(z, weights), z.shape[1]
     closest, ordinary = int(steps.shape[1] * _CLOSEST / clusters), int(_ORDINARY * steps.shape[1])
-    if closest < _ROWS_FOR_EACH_COLUMN * d or (steps == 0).sum(axis=1).max() > _COARSE * steps.shape[1]:
+    if closest < _ROWS_FOR_EACH_COLUMN * d or max(map(np.count_nonzero, steps == 0)) > _COARSE * steps.shape[1]:
         return None
     turn = _inverse_root(steps @ steps.T)
     # One far point squashes its direction by more than a ridge lets the steps undo, so first drop its pairs.
@@ -56,8 +56,7 @@ def whitening(z: Floats, weights: Floats, clusters: int) -> Floats | None:
         y = turn.T @ steps
         lengths = squared_lengths(y)
         is_near = lengths <= reach * _nth(lengths, kept) * (1 + 1e-9)  # a rounded tie is still a tie
-        near = y.compress(is_near, axis=1)
-        values, vectors = eigen(near @ near.T / near.shape[1])
+        values, vectors = eigen((y * is_near) @ y.T / np.count_nonzero(is_near))
         if not values[-1] > 0:
             return None
         values += ridge * values.sum() / d

@@ -7,17 +7,22 @@ from scipy.linalg import blas, lapack
 
 from advgame.toolkit import Floats, kernel
 
-from .model import Blocks, Model, State
-from .sweep import KEPT, OBJECTIVE, SUM, TRAPPED, Scratch, Sums, Weighting, conclude
+from .model import Model, State
+from .steps import Work
+from .sweep import KEPT, OBJECTIVE, SUM, TRAPPED, Scratch, Sums, conclude
+from .trimming import find_cutoffs
 from .update import CONDITION, DIAG, SPHERICAL, Restriction, threshold
 
 _NEGLIGIBLE = 1e-18  # of a block's largest weight; in many dimensions most points are below it for most components
 
 
-def sweep(
-    data: Blocks, model: Model, state: State, weighting: Weighting, scores: Floats, sums: Sums, scratch: Scratch,
-    job: int, first_chunk: int, end_chunk: int,
-) -> None:  # fmt: skip
+@kernel
+def cut(scores: Floats, weights: Floats, state: State, amount: float, share: float) -> None:
+    find_cutoffs(scores, weights, state, amount, share)
+
+
+def sweep(work: Work, scratch: Scratch, job: int, first_chunk: int, end_chunk: int) -> None:
+    data, model, state, weighting, _, scores, sums = work[:7]
     blocks, chunks = len(data.x), len(sums.mass) // model.starts
     for s in np.flatnonzero(state.active).tolist():
         own = (_Diagonal if weighting.diagonal else _Full)(model.means[s], model.whiteners[s], scratch)
@@ -104,16 +109,20 @@ def new_sums(parts: int, k: int, d: int, diagonal: bool) -> Sums:
     return Sums(np.zeros((parts, k)), np.zeros((parts, k, d)), second, np.zeros((parts, 3)))
 
 
-def update(
-    sums: Sums, model: Model, state: State, restriction: Restriction, square: Floats, tol: float, step: int
-) -> tuple[bool, bool]:
-    """It clips as it goes, so no start is left unclipped."""
+def update(chunks: Sums, model: Model, state: State, restriction: Restriction, tol: float, step: int) -> bool:
+    """Is any start still active? It clips as it goes."""
+    sums = chunks
+    if len(chunks.mass) > model.starts:
+        sums = Sums(*(part.reshape(model.starts, -1, *part.shape[1:]).sum(axis=1) for part in chunks))
+        for part in chunks:
+            part.fill(0.0)
     for s in np.flatnonzero(state.active).tolist():
         trapped, totals, history = restriction.most_noise, sums.totals[s], state.history[s]
         weights, diagonal = model.weights[s], restriction.shape >= DIAG
         spreads = np.einsum("kjj->kj", model.covariances[s]) if diagonal else model.covariances[s]
         if step >= 0:
             history[step] = totals[OBJECTIVE] / totals[KEPT] + math.log1p(-state.noise_weights[s])
+            state.objectives[s] = history[step]
             trapped = min(totals[TRAPPED] / totals[KEPT], trapped)
             state.active[s] = step == 0 or not abs(history[step] - history[step - 1]) < tol
             _maximise(Sums(*(part[s] for part in sums)), weights, model.means[s], spreads)
@@ -134,7 +143,7 @@ def update(
             state.heights[s] = np.log(weights) + np.log(scales / math.sqrt(2 * math.pi)).sum(axis=1)
             state.noise_heights[s] = np.log(trapped / (1 - trapped)) + restriction.noise
         state.noise_weights[s] = trapped
-    return bool(state.active.any()), False
+    return bool(state.active.any())
 
 
 def _maximise(sums: Sums, weights: Floats, means: Floats, spreads: Floats) -> None:

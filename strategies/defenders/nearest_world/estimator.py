@@ -110,7 +110,8 @@ class NearestWorld(RobustLoop):
         To go on trimming its own tails would cost precision. One step is enough, and more could drift to a
         world that lost the election.
         """
-        is_beyond = model.squares(rows.scaling.inside(rows.X)).min(axis=1) > _reach(model)
+        z = rows.sample.z if rows.sample.is_whole else rows.scaling.inside(rows.X)
+        is_beyond = model.squares(z).min(axis=1) > _reach(model)
         beyond = float(np.average(is_beyond, weights=rows.weights))
         self.distance_ = beyond * rows.blocks.total
         method = replace(free, trim=min(beyond, free.trim))
