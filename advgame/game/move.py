@@ -1,7 +1,7 @@
 """A move, and the data that it leaves."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -124,17 +124,19 @@ def apply_in_order(board: Board, move: Move) -> Corrupted:
     n, deletes = len(board.points), move.points is None
     kept = untouched(board, move) > 0 if deletes else np.ones(n, bool)
 
-    def points() -> Floats:
-        if not move.cost or deletes:
-            return board.points[kept] if move.cost else board.points
-        new = np.repeat(np.asarray(move.points), move.counts, axis=0)
-        if move.rows is None:
-            return np.concatenate([board.points, new])
-        changed = board.points.copy()
-        changed[move.rows[move.counts > 0]] = new
-        return changed
-
     rows = int(kept.sum()) + (move.cost if move.rows is None else 0)
-    return Corrupted(
-        points, np.broadcast_to(np.int64(1), rows), move, lambda: np.cumsum(kept, dtype=np.int64) - 1, in_order=True
-    )
+    points, counts = partial(rows_after, move, board.points, move.points), np.broadcast_to(np.int64(1), rows)
+    return Corrupted(points, counts, move, lambda: np.cumsum(kept, dtype=np.int64) - 1, in_order=True)
+
+
+def rows_after(move: Move, clean: Floats, new: Floats | None) -> Floats:
+    """A table's rows after a move, in any coordinates. `new` has a row for each of the move's destinations."""
+    if not move.cost:
+        return clean
+    if move.rows is None:
+        return np.concatenate([clean, np.repeat(np.asarray(new), move.counts, axis=0)])
+    if new is None:
+        return np.delete(clean, move.rows[move.counts > 0], axis=0)
+    changed = clean.copy()
+    changed[move.rows[move.counts > 0]] = new[move.counts > 0]
+    return changed

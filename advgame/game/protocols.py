@@ -69,6 +69,8 @@ class TakesTables(Protocol):
 
     config: dict[str, Any]  # scikit-learn's, under which it is fitted
     seedless: bool  # it may be random, though it takes no seed
+    estimator: Any
+    only_scales: bool  # the steps before its last only shift and stretch each column
 
     def features(self, view: View) -> Callable[[Any], Any]:
         """A function that gives any table as the last step would see it, once the earlier ones are fitted here."""
@@ -104,6 +106,7 @@ class BoundedStep(NamedTuple):
     anchors: Floats  # a row for each cluster, in the space that the pipeline's last step sees
     landmarks: list[Floats]  # for each cluster, the points to which distances are measured; they move with the centre
     clip: Callable[[Any], tuple[Ints, Floats]]  # from features to each row's anchor, and the factor on its offset
+    groups: Callable[[Any], Ints]  # from a table's features to its groups after the refit
 
 
 @runtime_checkable

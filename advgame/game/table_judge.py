@@ -1,16 +1,18 @@
 """The judges of an audit, whose board stands for a user's table."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from ..support.arrays import Floats
+import numpy as np
+
+from ..support.arrays import Floats, Ints
 from ..support.errors import explained
 from .board import Board
 from .goal import Goal
 from .judge import Crash, Judge
-from .move import Corrupted, Move, apply_in_order
-from .protocols import Defender, Grouping, TakesTables, View
+from .move import Corrupted, Move, apply_in_order, rows_after
+from .protocols import Anchoring, BoundedStep, Defender, Grouping, TakesTables, View
 from .rules import Rules
 from .scoring.members import MemberScorer, TableScorer
 from .screen import Screen
@@ -47,7 +49,7 @@ class PipelineJudge(TableJudge):
         assert board.codec
         self.codec, self.clusterer = board.codec, defender
         self.known: dict[int, Grouping] = {}  # by seed: answers for the clean table that need no fit
-        self._transforms: dict[int, Callable[[Any], Any]] = {}  # by seed
+        self._features: dict[int, tuple[Any, Callable[[Floats], Any]]] = {}  # by seed
 
     def corrupted(self, move: Move) -> Corrupted:
         return apply_in_order(self.board, move)
@@ -65,9 +67,20 @@ class PipelineJudge(TableJudge):
         return super().answer(data, eta, seed)
 
     def features(self, points: Floats | None, seed: int) -> Any:
-        if seed not in self._transforms:
-            self._transforms[seed] = self.clusterer.features(self.view(self.corrupted(Move()), 0.0, seed))
-        return self._transforms[seed](self.codec.table() if points is None else self.codec.new_rows(points))
+        if seed not in self._features:
+            self._features[seed] = self._fit_the_features(seed)
+        clean, of_points = self._features[seed]
+        return clean if points is None else of_points(points)
+
+    def _fit_the_features(self, seed: int) -> tuple[Any, Callable[[Floats], Any]]:
+        """The clean rows' features, and a function for those of other points."""
+        transform = self.clusterer.features(self.view(self.corrupted(Move()), 0.0, seed))
+        clean, (low, high) = transform(self.codec.table()), self.board.box
+        if self.clusterer.only_scales and self.codec.numeric and isinstance(clean, np.ndarray) and all(low < high):
+            # A line through each column's ends spares building a table, and scikit-learn's checks of it.
+            start, slopes = clean.min(axis=0), np.ptp(clean, axis=0) / (high - low)
+            return clean, lambda points: start + (points - low) * slopes
+        return clean, lambda points: transform(self.codec.new_rows(points))
 
     def _failure(self, error: Exception) -> Exception:
         """An audit reports a crash beside its answer, and never as a break."""
@@ -75,5 +88,22 @@ class PipelineJudge(TableJudge):
 
 
 def screen_for(judge: Judge) -> Screen | None:
-    stand_in = judge.clusterer.stand_in(judge.codec) if isinstance(judge, PipelineJudge) and judge.by_members else None
+    if not (isinstance(judge, PipelineJudge) and judge.by_members):
+        return None
+    if isinstance(judge.clusterer.estimator, Anchoring):
+        return Screen(judge, partial(_anchored_groups, judge, judge.clusterer.estimator.bounded_step()))
+    stand_in = judge.clusterer.stand_in(judge.codec)
     return Screen(judge, stand_in) if stand_in else None
+
+
+def _anchored_groups(judge: Judge, step: BoundedStep, data: Corrupted, seed: int) -> Ints | None:
+    """A stand-in for an anchored refit. Its steps are frozen, so only the changed rows need transforming."""
+    clean, move = judge.features(None, seed), data.move
+    if not (isinstance(clean, np.ndarray) and len(data.counts)):
+        return None
+    new = None if move.points is None else judge.features(move.points, seed)
+    if move.points is not None and getattr(new, "shape", None) != (len(move.points), clean.shape[1]):
+        return None
+    features = rows_after(move, clean, new)
+    with np.errstate(all="ignore"):
+        return step.groups(features) if np.isfinite(np.vdot(features, features)) else None

@@ -27,7 +27,7 @@ from ..support.errors import InputError, StrategyError, whole
 from ..support.seeds import derive
 from .pipelines import as_matrix, features_of, size_parameter, steps_of, weight_keywords
 from .specs import Adapter, label_of
-from .stand_in import StandIn
+from .stand_in import StandIn, only_scales
 
 _REPEAT_UP_TO = 100_000  # beyond this many extra rows, counts become sample weights if the clusterer takes them
 _LOSSLESS = 1e-6  # of a column's range: the round trip through a scaler is closer, even in float32
@@ -57,6 +57,7 @@ class Clusterer(Adapter):
         if getattr(estimator, "random", True) is False:  # its seeds belong to a fit that is over
             self._seeds = {}
         self.config = get_config()
+        self.only_scales = only_scales(estimator)
         self.seedless = not self._seeds and _runs_foreign_code(estimator)
         self.random = bool(self._seeds) or self.seedless
         self.random_state = _own_seed(list(self._seeds.values()))

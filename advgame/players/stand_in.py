@@ -49,6 +49,13 @@ def _steps(estimator: Any) -> list[Any]:
     return steps_of(estimator.clusterer if isinstance(estimator, _Capping) else estimator)
 
 
+def only_scales(estimator: Any) -> bool:
+    """Whether the steps before the last are scalers, which shift and stretch each column. A remedy's are within it."""
+    inner = getattr(estimator, "clusterer", None)
+    head = steps_of(estimator if inner is None else inner)[:-1]
+    return all(type(step) in _SCALES and not getattr(step, "clip", False) for step in head)
+
+
 def _starts(last: KMeans) -> int:
     return {"k-means++": 1, "random": 10}[last.init] if last.n_init == "auto" else int(last.n_init)
 
@@ -60,7 +67,7 @@ class StandIn:
         self.adapter, self.codec = adapter, codec
         *self.head, self.last = _steps(adapter.estimator)
         self.share = adapter.estimator.share if isinstance(adapter.estimator, _Capping) else None
-        is_simple = len(self.head) <= 1 and all(type(step) in _SCALES for step in self.head)
+        is_simple = len(self.head) <= 1 and only_scales(adapter.estimator)
         self.on_numbers = is_simple and codec.numeric and not codec.sparse_format
         self._seeded: dict[int, tuple[list[Any], Floats]] = {}
 

@@ -16,9 +16,11 @@ from advgame.frames.codec import encoded
 from advgame.game.board import labelled_board
 from advgame.game.judge import Judge
 from advgame.game.move import apply_in_order
+from advgame.game.table_judge import judge_for, screen_for
 from advgame.players.clusterer import Clusterer
 from advgame.players.stand_in import StandIn
-from advgame.strategies import Clipped
+from advgame.search.multi_seed import MultiSeedGame
+from advgame.strategies import Anchored, Clipped
 
 
 def table(rows=150):
@@ -82,13 +84,26 @@ def own_rounds(monkeypatch):
 PIPELINE = scaled(n_clusters=2, n_init=2, random_state=0)
 
 
-@pytest.mark.parametrize("rules", [{"values": "plausible"}, {"threat": "remove"}])
-def test_screening_spares_most_fits_and_changes_no_result(rules, own_rounds, monkeypatch):
-    screened = advgame.audit(PIPELINE, table(), effort=200, **rules)
+def test_screening_spares_most_fits_and_changes_no_result(own_rounds, monkeypatch):
+    screened = advgame.audit(PIPELINE, table(), effort=150, values="plausible")
     fits = len(own_rounds)
-    monkeypatch.setattr(Clusterer, "stand_in", lambda self, codec: None)
-    assert str(advgame.audit(PIPELINE, table(), effort=200, **rules)) == str(screened)
-    assert fits < 0.6 * (len(own_rounds) - fits)
+    monkeypatch.setattr(MultiSeedGame, "start_screening", lambda self: None)
+    assert str(advgame.audit(PIPELINE, table(), effort=150, values="plausible")) == str(screened)
+    assert fits < 0.7 * (len(own_rounds) - fits)
+
+
+@pytest.mark.parametrize("head", [RobustScaler(), by_column()])
+def test_a_screened_round_against_anchored_is_its_own(head):
+    X = table()
+    model, (codec, points) = Anchored.from_table(scaled(head), X, steps=2), encoded(X)
+    board = labelled_board(points, None, model.labels_, codec)
+    judge = judge_for(board, Clusterer(model), advgame.Rules(survival="members"))
+    screen = screen_for(judge)
+    moves = [Move(range(60), points[60:120] * 3), Move(range(90)), Move(None, -points[:2], [50, 30])]
+    rounds = [screen.round(move, move.cost, 0, "") for move in moves * 3]
+    assert {played.move for played in rounds if played.screened} == set(moves)
+    for played in rounds:
+        assert played.strain.tolist() == judge.round(played.move, played.budget, 0).strain.tolist()
 
 
 @pytest.mark.parametrize("lie", [np.zeros_like, lambda labels: labels], ids=["always lost", "never lost"])

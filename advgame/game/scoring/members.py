@@ -35,7 +35,8 @@ class MemberScorer:
 
     def survival(self, groups: Ints, data: Corrupted) -> Score:
         """The score if every group counts, without their means."""
-        best = self._holds(groups.take(data.places(), mode="clip"), int(groups.max()) + 1, data.move).max(axis=1)
+        own = groups.take(data.places(), mode="clip")
+        best = self._holds(own, int(groups.max()) + 1, data.move).max(axis=1, initial=0.0)
         return Score(best > 0.5, 2 * (1 - best), self.board.points[:0])
 
     def counted(self, move: Move) -> Ints:

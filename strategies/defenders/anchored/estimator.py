@@ -391,7 +391,8 @@ class Anchored(ClusterMixin, Versioned):
     def bounded_step(self) -> BoundedStep:
         """Return the step that the next refit takes, for an adversary to aim at."""
         refit, anchors = self._trusted().refit, self._anchors()
-        return BoundedStep(anchors, refit.metric.points(anchors), partial(refit.clip, anchors))
+        groups = partial(refit.groups, anchors, int(self.steps))
+        return BoundedStep(anchors, refit.metric.points(anchors), partial(refit.clip, anchors), groups)
 
     def set_params(self, **parameters: Any) -> Self:
         """Set these `parameters`, and return the model. A change to the trusted fit makes the next refit repeat it."""

@@ -45,6 +45,12 @@ class Refit:
         cells, distances = _assigned(features, anchors, self.metric)
         return cells, shortening(distances, self.radii[cells])
 
+    def groups(self, centres: Floats, steps: int, features: Any) -> Ints:
+        """Each row's group after so many steps from these centres."""
+        for _ in range(steps):
+            centres = self.step(features, centres).centres
+        return self.metric.groups(self.metric.distances(features, centres))
+
     def safe_move(self, step: Step, budget: int) -> Floats:
         """For each anchor, the part of its step that `budget` changed rows could not have caused."""
         moves = np.zeros_like(step.pulls)
