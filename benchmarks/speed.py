@@ -127,11 +127,16 @@ def large() -> None:
 
 def start_up() -> None:
     fit = "import numpy; from advgame.strategies import {0}; {0}(3).fit(numpy.random.randn(1000, 2))"
+    audit = (
+        "import advgame, numpy; from sklearn.cluster import KMeans; "
+        "advgame.audit(KMeans(3), numpy.random.randn(300, 2), values='plausible', effort=30)"
+    )
     head("a new process", "first run, s", "warm, s")
     commands = {
         "advgame run slides": [*ADVGAME, "run", "slides"],
         "one EM fit": [sys.executable, "-c", fit.format("EM")],
         "one NearestWorld fit": [sys.executable, "-c", fit.format("NearestWorld")],
+        "an audit of KMeans": [sys.executable, "-c", audit],
     }
     for name, command in list(commands.items())[: sized(None, 1)]:  # the first compiles nothing
         with tempfile.TemporaryDirectory() as cache:

@@ -15,7 +15,7 @@ from .status import announce_once
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SLOW_TO_COMPILE = "advgame.strategies.mixture"  # the other kernels take under a second
+_SLOW_TO_COMPILE = "advgame.strategies.mixture"  # the other kernels take a second or two
 # No `nnan` or `ninf`: the kernels rely on infinities.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 

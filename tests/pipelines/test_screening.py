@@ -34,7 +34,8 @@ def scaled(scaler=None, **settings):
 
 
 def by_column():
-    return make_column_transformer((StandardScaler(), ["a", "c"]), (OneHotEncoder(max_categories=3), ["b"]))
+    encoder = OneHotEncoder(max_categories=3, handle_unknown="ignore")
+    return make_column_transformer((StandardScaler(), ["a", "c"]), (encoder, ["b"]))
 
 
 @pytest.mark.parametrize(
