@@ -7,7 +7,6 @@ import numpy as np
 from advgame import Board
 from advgame.players.registry import Registry
 from advgame.scenario import schema
-from advgame.tournament.runner import tournament_of
 
 _SMALL = [data for data in schema.read(schema.bundled()["leaderboard"])["data"] if data.get("name") != "large"]
 LEADERBOARD_BOARDS = {data.get("name") or data["dataset"]: data for data in _SMALL}
@@ -16,6 +15,8 @@ THREE = {name: LEADERBOARD_BOARDS[name] for name in ("equal", "unequal", "six di
 
 def board_of(data: dict[str, Any]) -> Board:
     """The first trial's board for a scenario's [data]."""
+    from advgame.tournament.runner import tournament_of  # here, so that an earlier release can import the rest
+
     return tournament_of({"data": data}, Registry()).settings[0].source.board(0)
 
 

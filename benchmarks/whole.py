@@ -1,6 +1,6 @@
 """Whole fits, searches, audits and hardenings, which are what a user waits for, each in fits of a familiar model.
 
-It uses only public names, so an earlier release can run it too, for comparison.
+An earlier release can run every part but `fits` and `searches`, for comparison.
 """
 
 import statistics
