@@ -1,7 +1,6 @@
 """Which columns a pipeline does not read. Their cells are kept out of everything that we write."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from ..frames.blanking import Blanks, blanked
 from ..frames.codec import Codec, Column
+from ..pages.picture import drawn_rows
 from ..players.certified import ProvingClusterer, VotingClusterer
 from ..players.clusterer import Clusterer, as_groups
 from ..players.needs import may_skip_columns, runs_their_code
@@ -40,7 +40,7 @@ class Probe:
         unvaried = unvaried if len(unvaried) < len(self.codec.columns) else set()
         if not unvaried and not has_labels:
             return set(), Blanks()
-        is_alike = self._like(self.codec.table())
+        is_alike = self._like(self.codec.table(), slice(None))
         blanks = self._blanks(unvaried, has_labels, is_alike)
         ignored = set(blanks.columns)
         if isinstance(self.defender, VotingClusterer):  # a vote may hash columns that its clusterer does not read
@@ -51,9 +51,8 @@ class Probe:
 
     def _unvaried(self, points: Floats) -> Iterator[list[int]]:
         """Blocks of columns whose variation changes nothing in a sample."""
-        codec = replace(self.codec, weights=None)
-        sample = points[np.random.default_rng(0).permutation(len(points))[:_SAMPLE]]
-        is_alike = self._like(codec.new_rows(sample))
+        codec, rows = self.codec, drawn_rows(len(points), _SAMPLE)
+        sample, is_alike = points[rows], self._like(codec.new_rows(points[rows]), rows)
         is_float = np.array([_is_float(column) for column in codec.columns])
         blocks = np.array_split(np.flatnonzero(is_float), _FLOAT_PROBES)
         blocks += np.array_split(np.flatnonzero(~is_float), _OTHER_PROBES)
@@ -89,23 +88,24 @@ class Probe:
                 blanks = choices[i] = more if passes(more) else blanks
         return max(choices, key=lambda blanks: len(blanks.columns))
 
-    def _like(self, table: Any) -> Callable[[Any], bool]:
+    def _like(self, table: Any, rows: Any) -> Callable[[Any], bool]:
         """A test of other tables: by the last step's input where that tells, and else by the labels of a refit."""
         clean = features_in(self.defender, self.fitted, table)
         last = steps_of(self.defender.estimator)[-1]
         if isinstance(self.defender, ProvingClusterer) or not (clean is None or runs_their_code(last)):
             return lambda other: _same(clean, features_in(self.defender, self.fitted, other))
-        labels = self._labels(table)
+        labels = self._labels(table, rows)
 
         def is_alike(other: Any) -> bool:
-            again = self._labels(other)
+            again = self._labels(other, rows)
             return labels is not None and again is not None and adjusted_rand_score(labels, again) >= _SAME_CLUSTERS
 
         return is_alike
 
-    def _labels(self, table: Any) -> Any:
+    def _labels(self, table: Any, rows: Any) -> Any:
+        weights = None if self.codec.weights is None else self.codec.weights[rows]
         try:
-            return as_groups(self.defender.fitted(table, self.seed)[1])
+            return as_groups(self.defender.fitted(table, self.seed, weights)[1])
         except Exception:  # it noticed the change, in whatever way
             return None
 

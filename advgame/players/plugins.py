@@ -24,27 +24,29 @@ class Plugin(NamedTuple):
     mark: str  # changes with its source, with any of those files, and with the version of a library that it imports
 
 
-_loaded: dict[tuple[str, str], Plugin] = {}
+_loaded: dict[tuple[str, str], Plugin] = {}  # by absolute path and source
 _their_modules: set[str] = set()  # the files of the user's modules that any plugin imports
 _opened: list[list[Any]] = []  # for each plugin that is running now
 
 
 def loaded(path: str, source: str) -> Plugin:
-    if (path, source) not in _loaded:
-        _loaded[path, source] = _run(path, source)
-    return _loaded[path, source]
+    key = os.path.abspath(path), source
+    if key not in _loaded:
+        _loaded[key] = _run(path, source)
+    return _loaded[key]
 
 
 def forget_if_stale(path: str, source: str) -> None:
     """A notebook outlives an edit to a module, or a model that was saved again."""
-    plugin = _loaded.get((path, source))
+    plugin = _loaded.get(key := (os.path.abspath(path), source))
     if plugin and any(_hash(file) != known for file, known in plugin.files.items()):
-        del _loaded[path, source]
+        del _loaded[key]
 
 
 def files_of(path: str) -> set[Path]:
     """The files that a plugin was found to need, if it has been run."""
-    return {file for (own, _), plugin in _loaded.items() if own == path for file in plugin.files if file.is_file()}
+    runs = [plugin for (own, _), plugin in _loaded.items() if own == os.path.abspath(path)]
+    return set(runs[-1].files) if runs else set()
 
 
 @contextmanager
@@ -150,11 +152,13 @@ def _file_of(module: str) -> Path | None:
 def _not_theirs() -> list[Path]:
     ours = [*sys.modules["advgame"].__path__, *importlib.import_module("advgame.strategies").__path__]
     libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return [Path(folder).resolve() for folder in (*ours, *libraries, "/proc", "/sys", "/dev", "/etc", "/usr/share")]
+    settings = ["/proc", "/sys", "/dev", "/usr/share", Path.home() / ".cache/matplotlib"]  # which libraries open
+    return [Path(folder).resolve() for folder in (*ours, *libraries, *settings)]
 
 
 def _is_theirs(file: Path) -> bool:
-    return "site-packages" not in file.parts and not any(file.is_relative_to(folder) for folder in _not_theirs())
+    is_installed = any(part.endswith(("site-packages", ".egg-info", ".dist-info")) for part in file.parts)
+    return not is_installed and not any(file.is_relative_to(folder) for folder in _not_theirs())
 
 
 def _hash(file: Path) -> str:

@@ -37,8 +37,13 @@ kmeans = cluster.KMeans(3, n_init=5)
 two = cluster.KMeans(2, n_init=5)
 chancy = cluster.KMeans(9, n_init=1)
 by_place = Stub()
-far_apart = pipeline.make_pipeline(preprocessing.FunctionTransformer(lambda rows: rows[["x"]] == table["x"].max()), two)
+far_apart = pipeline.make_pipeline(preprocessing.FunctionTransformer(lambda rows: np.exp(3 * rows)), two)
 interrupted = Stub(fits=2)
+
+class Chancy(Stub):
+    random = True
+
+interrupted_early = Chancy(fits=2)
 capped = advgame.strategies.Clipped(kmeans)
 table = __import__("pandas").read_csv("t.csv")[["x", "y"]]
 anchored = advgame.strategies.Anchored.from_table(kmeans, table)
@@ -97,7 +102,7 @@ def test_a_comparison_sets_the_unstable_aside_and_says_whose_each_warning_is(sai
 
 def test_a_comparison_that_is_cut_short_has_no_winner_and_no_zero(said):
     flags = ["--clusterer", "p.py:chancy", "--no-profile", "--effort", 40]
-    _, document, texts = said("audit", "interrupted", *flags)
+    _, document, texts = said("audit", "interrupted_early", *flags)
     assert document["breaks"][1]["reseeding"] is None and claims(texts, RANKED) == [False] * 3
     assert "not measured" in texts[0] and not re.search(r"\b0%", texts[0] + texts[2].partition("</style>")[2])
 

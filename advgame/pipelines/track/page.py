@@ -48,7 +48,8 @@ def headline(document: TrackDocument) -> str:
         return f"The data of {name} no longer match the {segments}. Someone must decide whether the change is real."
     if last.state == "renewed":
         kept = sum(link.event == "continued" for link in last.lineage)
-        return f"The segments were renewed in {name}: {kept} of the {segments} {'keeps its' if kept == 1 else 'keep their'} number{'s' * (kept != 1)}."
+        numbers = "keeps its number" if kept == 1 else "keep their numbers"
+        return f"The segments were renewed in {name}: {kept} of the {segments} {numbers}."
     if last.state == "trusted":
         return f"The table of {name} is trusted, and sets the {segments}."
     return f"In {name}, the {segments} {'is' if len(document.segments) == 1 else 'are'} steady."
