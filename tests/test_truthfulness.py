@@ -85,6 +85,7 @@ def test_it_runs_without_the_compiler():
     assert subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True).returncode == 0
 
 
+@pytest.mark.every_format
 def test_the_report_names_what_was_lost_and_stores_pdf_and_latex(cli, visit):
     write("s.toml", 'data = {counts = {"Ash & Co_1" = 50, "100% Birch" = 30, Elm = 20}, clusters = 2}\nrules.keep = 2')
     assert cli("run", "s.toml", "--out", "out").status == 0

@@ -94,5 +94,5 @@ def _claim(row: AuditRow) -> Claim:
     elif row.unstable:
         fault = f"a new seed alone loses {clusters_named(row.unstable)} of {row.defender}"
     condition = f", if the columns keep their types{on_your_word(row)}"
-    who = f"auto breaks {row.defender}"
+    who = f"an attack breaks {row.defender}"
     return Claim(who, row.breaking_budget, row.lower_bound, not row.cut_short, row.tried_the_cheap, fault, condition)

@@ -1,7 +1,8 @@
 """What `track` prints."""
 
-from ..pipelines.track.folder import Asked, track_file
+from ..pipelines.track.folder import track_file
 from ..pipelines.track.page import in_words, periods_table, segments_table
+from ..pipelines.track.recording import Asked
 from .given import Given
 from .output import print_json, print_lines, print_table, say
 
@@ -19,7 +20,7 @@ def show_tracking(given: Given) -> int:
             print_table(periods_table(periods))
         print_lines(*in_words(document))
         print_table(segments_table(document))
-        for purpose, command in (("To look for the cause", last.explain), ("To renew", document.renew)):
+        for purpose, command in (("To look for the cause", document.explain), ("To renew", document.renew)):
             print(f"{purpose}:\n{command}\n\n" if command else "", end="", flush=True)
     for period in periods:
         for warning in [*period.warnings, *(period.alarms if period is not last else ())]:

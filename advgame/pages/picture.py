@@ -60,10 +60,20 @@ class Picture(Struct):
         sheet.legend()
 
     def _draw_rows(self, axes: "Axes", panel: Panel, window: Any) -> None:
-        places, clusters = np.reshape(panel.places, (-1, 2)).clip(*window), np.array(panel.clusters, dtype=int)
-        names = shortened(self.names, 40)
+        true_places, clusters = np.reshape(panel.places, (-1, 2)), np.array(panel.clusters, dtype=int)
+        places, names = true_places.clip(*window), shortened(self.names, 40)
+        if (far := np.count_nonzero((places != true_places).any(axis=1))) > len(panel.marked):
+            axes.text(
+                0.02,
+                0.98,
+                f"{far:,} dots lie far off, and are drawn at the edge",
+                transform=axes.transAxes,
+                va="top",
+                size=8,
+            )
         for k in np.unique(clusters).tolist():
-            name = "noise" if k < 0 else short(f"cluster {names[k]}" + " (lost)" * (k in self.lost), 24)
+            lost = "cluster {} (lost)" if panel is self.before else "in place of cluster {}"
+            name = "noise" if k < 0 else short((lost if k in self.lost else "cluster {}").format(names[k]), 24)
             axes.scatter(
                 places[clusters == k, 0],
                 places[clusters == k, 1],

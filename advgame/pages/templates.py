@@ -11,7 +11,7 @@ from ..support.words import harmless
 _LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"  # right to left
 # A name that `isolated` has marked, or else a run of such words.
 _RIGHT_TO_LEFT = re.compile(f"\u2068([^\u2068\u2069]*)\u2069|({_LETTER}(?:[ _\u200c\u200d-]*{_LETTER})*)")
-_LONG_WORD = re.compile(r"\S{17}")  # longer than any of ours, and too long for a narrow column
+_LONG_WORD = re.compile(r"[^\s-]{13}")  # longer than any of ours, and too long for a narrow column
 
 
 def _as_text(value: Any) -> Any:

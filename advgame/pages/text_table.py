@@ -22,7 +22,10 @@ class TextTable(NamedTuple):
     @property
     def holds_figures(self) -> list[bool]:
         """For each column."""
-        return [all(_FIGURE.fullmatch(row[j]) for row in self.rows) for j in range(len(self.header))]
+        are_names = [name.endswith(("cluster", "segment", "row", "period")) for name in self.header]
+        return [
+            not is_name and all(_FIGURE.fullmatch(row[j]) for row in self.rows) for j, is_name in enumerate(are_names)
+        ]
 
 
 def frame_table(frame: Any, meanings: Mapping[str, str], missing: str = "", whole: str = "") -> TextTable:

@@ -54,7 +54,7 @@ class RowNames:
 
 def row_text(label: Any) -> str:
     """A row's name. A key of several columns is a tuple."""
-    return plain(", ".join(map(str, label)) if isinstance(label, tuple) else label, 60)
+    return plain(" / ".join(map(str, label)) if isinstance(label, tuple) else label, 60)
 
 
 def cell_text(cell: object) -> str:

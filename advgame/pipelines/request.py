@@ -137,7 +137,7 @@ class Run:
             subject = fit(first)
         for name in readings[subject].faults.keys() & subject.read_columns:
             raise readings[subject].faults[name]
-        source.use(readings[subject])
+        source.use(readings[subject], subject.read_columns)
         if named.file is None:
             return subject
         spec = None if is_plain_data(clusterer) else named.spec | ({} if k is None else {"clusters": k})

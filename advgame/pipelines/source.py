@@ -1,6 +1,7 @@
 """A user's file, and the part of it that a pipeline is given."""
 
-from collections.abc import Callable, Container
+import re
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..reading.table import loose
 from ..scenario.files import named_columns, open_table
 from ..scenario.schema import Data
 from ..support.errors import InputError, located
+from ..support.words import plain
 from .naming import RowNames
 
 
@@ -120,7 +122,11 @@ class Source:
         )
         return RowNames(rows, key, shown)
 
-    def use(self, reading: Reading) -> None:
+    def use(self, reading: Reading, read: Sequence[Any] = ()) -> None:
+        """Say how the file was read. Of the columns, name only those that the pipeline will `read`."""
+        if reading.notes and self.reader and read:
+            columns = f"the columns {plain(', '.join(map(str, read)), 400)}"
+            reading.notes[0] = re.sub("(?<= and )the columns .*", lambda _: columns, reading.notes[0])
         self.used = reading
         for note in (f"{self.place}: {note}" for note in reading.notes):
             if note not in self.notes:

@@ -152,7 +152,13 @@ def _file_of(module: str) -> Path | None:
 def _not_theirs() -> list[Path]:
     ours = [*sys.modules["advgame"].__path__, *importlib.import_module("advgame.strategies").__path__]
     libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    settings = ["/proc", "/sys", "/dev", "/usr/share", Path.home() / ".cache/matplotlib"]  # which libraries open
+    settings = [
+        "/proc",
+        "/sys",
+        "/dev",
+        "/usr/share",
+        os.path.expanduser("~/.cache/matplotlib"),
+    ]  # which libraries open
     return [Path(folder).resolve() for folder in (*ours, *libraries, *settings)]
 
 

@@ -121,7 +121,7 @@ class Ledger:
         defender, adversary = self.players(match_id)
         ending = f"{key[:10]}{_UNFINISHED}" if outcome.cut_short else key[:10]
         path = self.out / "witnesses" / f"{slug(defender.name)}-{slug(adversary.name)}-m{played.budget}-{ending}.json"
-        if outcome.cut_short or not path.exists():
+        if outcome.cut_short or not (path.exists() and path.stat().st_size):
             board = setting.source.board(match_id.trial)
             setup = Setup(board, setting.rules, defender.spec, outcome.seed, defender.name, adversary.name)
             setup.witness(played, played.move.move(), played.keep).save(path)

@@ -38,7 +38,8 @@ def unknown_steps(steps: list[Any]) -> list[str]:
 def why_unknown(names: list[str]) -> str:
     return (
         f"it is not known whether {' and '.join(names)} can let one row change another's result; "
-        "use scikit-learn's own steps, or pass row_by_row=True if you are sure that each row is treated alone"
+        "use scikit-learn's own steps, or if you are sure that each row is treated alone, "
+        "give --row-by-row (row_by_row=True in Python)"
     )
 
 

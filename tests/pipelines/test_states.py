@@ -37,7 +37,7 @@ kmeans = cluster.KMeans(3, n_init=5)
 two = cluster.KMeans(2, n_init=5)
 chancy = cluster.KMeans(9, n_init=1)
 by_place = Stub()
-far_apart = pipeline.make_pipeline(preprocessing.FunctionTransformer(lambda rows: np.exp(3 * rows)), two)
+far_apart = pipeline.make_pipeline(preprocessing.FunctionTransformer(lambda rows: rows[["x"]] ** 99), two)
 interrupted = Stub(fits=2)
 
 class Chancy(Stub):

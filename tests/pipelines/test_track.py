@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -135,6 +136,9 @@ def test_a_name_is_not_taken_twice_unless_the_last_is_replaced(track):
     assert track("july.csv", "--overwrite").status == 0
     assert record()[Path("labels/july.csv")] == whole[Path("labels/july.csv")]
     assert track("august.csv", "--name", "../July").status == 1 and len(os.listdir("out/labels")) == 3
+    month(2).to_csv("mended.csv", index=False)
+    assert track("mended.csv", "--overwrite").status == 0 and states()[2:] == [("../July", "steady")]
+    assert len(os.listdir("out/replaced")) == 3
 
 
 def test_the_only_period_can_be_replaced(track):
@@ -221,6 +225,32 @@ def test_a_model_that_cannot_be_loaded_is_rebuilt_with_its_numbers(track, cli):
     assert refusal.status == 2 and cli(*shlex.split(refusal.err.partition("run advgame ")[2])).status == 0
     assert track("september.csv").status == 0
     assert all((pd.read_csv(f"out/labels/{name}.csv")["cluster"] == labels).all() for name in ("august", "september"))
+
+
+def test_the_printed_explanation_uses_the_model_and_the_files_that_raised_the_alarm(track, cli):
+    renewed = track("august.csv", "--renew")
+    why = cli(*shlex.split(re.search("advgame (explain .*)", renewed.out)[1]), "--json").json
+    assert why["case"] != "unchanged" and why["alarms"]
+    shutil.copy("july.csv", "august.csv")
+    assert "advgame explain" not in track("august.csv", "--name", "september").out
+
+
+def test_a_repeated_key_is_pointed_out(track):
+    pd.concat([month(1), month(1)[:20]]).to_csv("twice.csv", index=False)
+    assert "20 rows repeat the key" in track("twice.csv").err
+
+
+def test_a_table_that_a_function_refers_to_is_saved_without_its_unread_cells(cli):
+    month(0).assign(name="SECRET").to_csv("t.csv", index=False)
+    write(
+        "p.py",
+        "import pandas\nfrom sklearn import cluster, pipeline, preprocessing\nfirst = pandas.read_csv('t.csv')\n"
+        "step = preprocessing.FunctionTransformer(lambda rows: rows[['x', 'y']] - first[['x', 'y']].median())\n"
+        "model = pipeline.make_pipeline(step, cluster.KMeans(3, n_init=5))\n",
+    )
+    assert cli("track", "t.csv", "--clusterer", "p.py:model", "--out", "out").status == 0
+    assert b"SECRET" not in Path("out/model.joblib").read_bytes()
+    assert (joblib.load("out/model.joblib").predict(month(0)) == pd.read_csv("out/labels/t.csv")["cluster"]).all()
 
 
 def test_another_k_is_a_renewal(track):

@@ -161,7 +161,7 @@ def _audited(
 def _lost_already(subject: Subject, rules: Rules, session: Session, game: Game) -> Audited:
     """Whatever holds for the model's other clusters, nothing can be claimed for the model."""
     goal, lost = game.goals[0], clusters_named(subject.empty_clusters)
-    summary = f"{subject.name} has lost {lost} with no attack: no row of this table is in it."
+    summary = f"{subject.name} has lost {lost} with no attack: no row of this table goes there."
     found = Break(0, True, game.limit(goal), goal.keep, None, None, subject.notes, summary, None, None)
     finding = Finding(None, tried_the_cheap=True)
     return Audited(subject, rules, session.effort, finding, found, None, None, [], None, None, None, None)

@@ -22,6 +22,8 @@ _NEXT_STEPS = {
 
 def rows_changed(number: int, rules: Mapping[str, Any]) -> str:
     """As in "Adding 2 believable rows"."""
+    if (rules["threat"], rules.get("values")) == ("replace", "copies"):
+        return f"Replacing {count(number, 'row')} with {'a copy of another' if number == 1 else 'copies of others'}"
     kind = "row" if rules["threat"] == "remove" else _KIND[rules.get("values", "any")]
     return f"{_DOING[rules['threat']]} {count(number, kind)}"
 
@@ -129,7 +131,7 @@ def remarks(found: AuditRow) -> list[str]:
     if found.lucky:
         lines.append(
             f"With luck, {count(found.lucky.budget, 'row')} will do: that break holds on this seed, "
-            "but was not shown to on half of the fresh ones."
+            "but was not shown to hold on half of ten other seeds."
         )
     if found.crash:
         lines.append(
@@ -140,7 +142,9 @@ def remarks(found: AuditRow) -> list[str]:
             f"The audit gave {listing(found.seeded_steps)} the seed {found.seed}; do the same to see this fit."
         )
     if found.measure == "stability":
-        lines.append("With no labels, this is the stability of its own clustering.")
+        lines.append(
+            "No true labels were given, so this measures the stability of the clusters, and not whether they are right."
+        )
     return lines
 
 

@@ -14,8 +14,8 @@ from ..subject import Subject
 from .columns import changed_columns, mended
 from .differences import Differences
 from .document import Case, Departure, Oddity
-from .trials import CutShort, Refit, Trials
-from .unusual import Geometry
+from .trials import CutShort, TrialFit, Trials
+from .unusual import EarlierClusters
 
 _MOST_CHANCE_LOSSES = 2  # of ten refits, as in an audit
 _FEW = 0.2  # of the table's rows; a choice that takes more to tip back was no close one
@@ -37,11 +37,11 @@ class Cause:
 class Inquiry:
     """`differences` are those that remain once the columns' changes are undone. `later` is the later table's fit."""
 
-    def __init__(self, subject: Subject, found: Differences, later: Refit, session: Session) -> None:
+    def __init__(self, subject: Subject, found: Differences, later: TrialFit, session: Session) -> None:
         self.subject, self.found, self.later, self._session = subject, found, later, session
         self.mends = changed_columns(found)
         self.differences = mended(found, self.mends)
-        self.geometry = Geometry(subject, self.differences)
+        self.geometry = EarlierClusters(subject, self.differences)
         self.trials = Trials(subject, self.geometry, session)
         fitted = found.later_rows[found.is_fitted[found.later_rows]]
         self.faults = self.trials.judged(fitted, later)

@@ -107,19 +107,19 @@ class _Column:
             return
         is_edited = self.is_edited[has_both]
         can_change = max(float(np.count_nonzero(self.values[old])), _MANY * len(old))  # a zero is one in any unit
-        if self.differences.share_few_rows:
-            line = _line_between_samples(earlier, later, self._others_differ)
-        elif np.count_nonzero(is_edited) > can_change / 2:
-            line = _line_between_pairs(self.values[old[is_edited]], self.values[new[is_edited]])
-        else:
+        is_paired, line = not self.differences.share_few_rows, None
+        if is_paired and np.count_nonzero(is_edited) <= can_change / 2:
             return
+        if is_paired:
+            line = _line_between_pairs(self.values[old[is_edited]], self.values[new[is_edited]])
+        about = "about " * (line is None)  # each row may have changed a little as well
+        line = line or _line_between_samples(earlier, later, self._others_differ)
         if line is None:
             return
         factor, shift = line
         undone = (self.values - shift) / factor
         is_back = ~is_edited | (np.abs(undone[new] - self.values[old]) <= _SAME * robust_scale(earlier[:, None])[1])
         undone[new[is_back]] = self.values[old[is_back]]
-        about = "about " * self.differences.share_few_rows
         parts = [f"was multiplied by {about}{as_number(factor, 4)}"] * (factor != 1)
         parts += [f"{'rose' if shift > 0 else 'fell'} by {about}{as_number(abs(shift), 4)}"] * (shift != 0)
         change = self._change("level" if factor == 1 else "scale", " and then ".join(parts), factor=factor, shift=shift)

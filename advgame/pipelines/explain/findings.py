@@ -27,7 +27,7 @@ from .differences import KINDS, Differences
 from .document import ExplainDocument
 from .page import headline
 from .restoring import Undoing
-from .tables import as_fitted
+from .tables import as_fitted, is_anchored
 from .trials import refit
 
 _TRAITS = 4  # of the named rows, as many as one sentence holds
@@ -90,7 +90,10 @@ class Findings:
         subject, found, trials, later = self.subject, self.inquiry.found, self.inquiry.trials, self.inquiry.groups
         names = subject.labels[[rows[0] for rows in subject.board.members]].tolist()
         counted = trials.counts[found.earlier :].astype(np.int64)
-        later, names = renamed(later, heirs(trials.expected[found.earlier :], later, len(names), counted), names)
+        known = heirs(trials.expected[found.earlier :], later, len(names), counted)
+        if is_anchored(subject):  # its numbers mean the same in every table
+            known = {number: k for k, number in enumerate(names)}
+        later, names = renamed(later, known, names)
         before, stays = subject.board.labels, found.is_matched & found.is_fitted[found.successor]
         after = np.where(stays, later[np.maximum(found.successor - found.earlier, 0)], before)
         return Relabelled(before, after, names), later

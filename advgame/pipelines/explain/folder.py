@@ -48,7 +48,7 @@ def explain_files(run: Run, before: Side, after: Side, restored: Path | None) ->
     subject = run.only_subject(earlier, Rules(survival="members"))
     columns, complete = list(getattr(earlier.used.frame, "columns", ())), _without_gaps(subject, earlier)
     with located(later.place):
-        later.use(later.later(columns, list(complete), subject.read_columns))
+        later.use(later.later(columns, list(complete), subject.read_columns), subject.read_columns)
         reading = later.later(
             columns, [], subject.read_columns
         )  # a row that has gained a gap was edited, and not removed
@@ -64,7 +64,10 @@ def explain_files(run: Run, before: Side, after: Side, restored: Path | None) ->
         numbers = [[*own.numbers, -1] for own in (subject.names, names)]
         undoings = [Undoing(numbers[0][old], numbers[1][new], edited) for old, new, edited in findings.undoings]
         write_restored(restored, earlier, later, undoings, later.period)
-        request.say(f"wrote {restored}: every column of {later.place}, with {count(len(undoings), 'row')} undone")
+        unmended = "; a column that changed as a whole is not mended there" * bool(findings.columns)
+        request.say(
+            f"wrote {restored}: every column of {later.place}, with {count(len(undoings), 'row')} undone" + unmended
+        )
         procedure.disclosure += f" {restored.name} holds every row and column." * bool(request.out)
     places = [" ".join([source.place, *side.where]) for source, side in ((earlier, before), (later, after))]
     document = findings.document(" and ".join(places), procedure)

@@ -9,7 +9,7 @@ from ..page import LOST, changes_table, flows_table, four_answers, named, segmen
 from .document import ColumnChange, ExplainDocument
 
 _NEXT_STEPS = {
-    "unchanged": "Nothing. The later clusters continue the earlier ones.",
+    "unchanged": "There is nothing to do, since the later clusters continue the earlier ones.",
     "seed": "Give the clustering more random starts, or keep the earlier clusters with advgame harden.",
     "rows": "Check where these rows came from. If they are mistakes, mend them and refit. If they are real, decide "
     "whether they should change your segments; advgame harden can prevent it.",
@@ -72,7 +72,8 @@ def headline(why: ExplainDocument) -> str:
     if why.case == "unchanged":
         return "No cluster was lost between the two tables."
     verb = "was" if len(why.lost) == 1 else "were"
-    lost = f"{len(why.lost):,} of the {count(len(why.segments), 'earlier cluster')} {verb} lost"
+    lost = f"{len(why.lost):,} of the {len(why.segments):,} earlier clusters {verb} lost"
+    lost = lost if len(why.segments) > 1 else "The only earlier cluster was lost"
     what = lost if why.lost else f"The later table raises {count(len(why.alarms), 'alarm')}"
     return (
         f"{what}. The search was cut short, so the cause is unknown." if why.cut_short else f"{what}, {_because(why)}."

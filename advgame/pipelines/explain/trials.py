@@ -14,7 +14,7 @@ from ...support.errors import InputError, explained
 from ...support.seeds import derive
 from ..subject import Subject
 from .differences import Differences
-from .unusual import Geometry
+from .unusual import EarlierClusters
 
 _SEEDS = 5  # of a random clusterer, of which most decide; three fits usually settle it
 
@@ -23,13 +23,13 @@ class CutShort(Exception):
     """The search cannot go on. The message says why."""
 
 
-class Refit(NamedTuple):
+class TrialFit(NamedTuple):
     groups: Ints
     alarms: list[str]
     vanished: list[str]
 
 
-def refit(defender: Clusterer, table: Any, seed: int) -> Refit:
+def refit(defender: Clusterer, table: Any, seed: int) -> TrialFit:
     try:
         model, labels = defender.fitted(table, seed)
     except InputError:
@@ -37,9 +37,9 @@ def refit(defender: Clusterer, table: Any, seed: int) -> Refit:
     except Exception as error:  # a user's step may fail in any way
         raise InputError(f"the clusterer fails on it ({explained(error)})") from error
     if not isinstance(model, Anchoring):
-        return Refit(as_groups(labels), [], [])
+        return TrialFit(as_groups(labels), [], [])
     statuses = model.check_["status"]  # type: ignore[attr-defined]
-    return Refit(as_groups(labels), model.alarms_, [*map(str, statuses.index[statuses == "vanished"])])  # type: ignore[attr-defined]
+    return TrialFit(as_groups(labels), model.alarms_, [*map(str, statuses.index[statuses == "vanished"])])  # type: ignore[attr-defined]
 
 
 class Trials:
@@ -49,7 +49,7 @@ class Trials:
     that it resembles, and `counts` only if most of that cluster's own rows have no match.
     """
 
-    def __init__(self, subject: Subject, geometry: Geometry, session: Session) -> None:
+    def __init__(self, subject: Subject, geometry: EarlierClusters, session: Session) -> None:
         self.subject, self.session, self._fits_left = subject, session, session.effort.fits
         self.names = [subject.board.name(k) for k in range(subject.board.clusters)]
         differences, truth = geometry.differences, subject.board.labels
@@ -67,7 +67,7 @@ class Trials:
         """How many of these rows count for each cluster."""
         return np.bincount(self.expected[rows[self.counts[rows]]] + 1, minlength=len(self.names) + 1)[1:]
 
-    def judged(self, rows: Ints, fit: Refit) -> Bools:
+    def judged(self, rows: Ints, fit: TrialFit) -> Bools:
         shape = len(self.names), max(int(fit.groups.max()), 0) + 1
         held = holds(self.expected[rows], fit.groups, shape, self.counts[rows].astype(np.int64))
         is_lost = ~(held > 0.5).any(axis=1) | np.isin(self.names, fit.vanished)

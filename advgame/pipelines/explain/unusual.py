@@ -26,7 +26,7 @@ _DIMENSIONS = 32  # of a wide space, enough to tell near from far
 _MOST_CATEGORIES = 32  # of a column that gets an axis for each
 
 
-class Geometry:
+class EarlierClusters:
     """`space` has a point for each row of both tables, and `distances` are from the nearest earlier cluster's mean."""
 
     def __init__(self, subject: Subject, differences: Differences) -> None:

@@ -62,9 +62,7 @@ def try_remedies(
     if leader and helps(audits[1].row(), audits[0].row()):
         audits += audit_briefly([*rest.values()], rules, keep, session, proofs[leader])
         for name in rest:
-            tried[
-                name
-            ].reason = f"{leader.capitalize()} proves {count(proofs[leader], 'row')}, and it does not prove more"
+            tried[name].reason = f"{leader.capitalize()} proves {count(proofs[leader], 'row')}, which it cannot beat"
     elif rest:
         audits += audit_all([*rest.values()], rules, keep, session)
     for name, audited in zip([*first, *rest], audits):

@@ -10,11 +10,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
-from ...players.plugins import their_modules_by_value
 from ...support.arrays import Ints
 from ...support.documents import load_json, write_json
 from ...support.errors import InputError, explained
@@ -22,7 +20,7 @@ from ...support.files import unwritable, write_bytes, write_frame
 from .document import PeriodRecord, TrackDocument
 
 RECORD, MODEL, EARLIER_MODEL, LOADER = "track.json", "model.joblib", "model-before.joblib", "model.py"
-_LOADER = f'''"""The model in use, for --clusterer {LOADER}:model. Loading it runs code."""
+_LOADER = f'''"""The stored models, for --clusterer {LOADER}:model. Loading one runs code."""
 
 from pathlib import Path
 
@@ -30,6 +28,7 @@ import joblib
 
 model = joblib.load(Path(__file__).with_name("{MODEL}"))
 '''
+_EARLIER_LOADER = f'before = joblib.load(Path(__file__).with_name("{EARLIER_MODEL}"))\n'
 
 
 class Unloadable(InputError):
@@ -49,6 +48,7 @@ class Database:
         return self.folder / f".staging-{revision}"
 
     def _settle(self) -> None:
+        self._labels_files = [period.labels for period in self.document.periods] if self.document else []
         committed = self._staging(self.document.revision if self.document else 0)
         try:
             for file in [path for path in committed.rglob("*") if path.is_file()]:
@@ -60,17 +60,19 @@ class Database:
         except OSError as error:
             raise unwritable(self.folder, error) from None
 
-    def commit(self, document: TrackDocument, labels: pd.DataFrame, model: Any, earlier_model: Any = None) -> None:
-        """Record the document's last period. Without an `earlier_model`, the stored one stays."""
+    def commit(self, document: TrackDocument, labels: pd.DataFrame, models: dict[str, bytes]) -> None:
+        """Record the document's last period. The labels of a period that it replaces are kept in replaced/."""
         document.revision += 1
         staging = self._staging(document.revision)
+        document.models = document.models | {name: hashlib.sha256(own).hexdigest() for name, own in models.items()}
+        files = models | {LOADER: (_LOADER + _EARLIER_LOADER * (EARLIER_MODEL in document.models)).encode()}
+        replaced = [self.folder / name for name in self._labels_files[len(document.periods) - 1 :]]
+        for path in filter(Path.exists, replaced):
+            files[f"replaced/{path.stem}-{document.revision - 1}.csv"] = path.read_bytes()
         try:
             write_frame(staging / document.periods[-1].labels, labels)
-            for name, own in ((MODEL, model), (EARLIER_MODEL, earlier_model)):
-                if own is not None:
-                    write_bytes(staging / name, content := _pickled(own))
-                    document.models = document.models | {name: hashlib.sha256(content).hexdigest()}
-            write_bytes(staging / LOADER, _LOADER.encode())
+            for name, content in files.items():
+                write_bytes(staging / name, content)
             write_json(self.folder / RECORD, document)
         except InputError:
             shutil.rmtree(staging, ignore_errors=True)
@@ -99,12 +101,3 @@ class Database:
         if len(labels) != period.rows:
             raise InputError(f"{path}: it has {len(labels):,} rows, and had {period.rows:,}; restore the file")
         return labels
-
-
-def _pickled(model: Any) -> bytes:
-    """With the user's own functions inside, so that the folder needs no other file."""
-    try:
-        with their_modules_by_value():
-            return bytes(cloudpickle.dumps(model))
-    except Exception as error:
-        raise InputError(f"the pipeline cannot be saved ({explained(error)}); take that part out of it") from None

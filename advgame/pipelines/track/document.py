@@ -44,11 +44,11 @@ class PeriodRecord(Struct, kw_only=True):
     warnings: list[str] = []
     # Of a period that was read from a file:
     file: str = ""
-    period_column: str | None = None
+    file_hash: str = ""
+    where: tuple[str, str] | None = None  # the column and the value that tell its rows from the file's others
     labels: str = ""  # the file that holds them
     content: str = ""  # a hash of its rows, in any order
     order: str = ""  # and one of them in their order
-    explain: str | None = None  # the command that looks for an alarm's cause
 
     @property
     def lower_bound(self) -> int | None:
@@ -62,6 +62,7 @@ class Recipe(Struct, kw_only=True):
     """The first command's flags, which the later ones inherit."""
 
     clusterer: dict[str, Any]  # its `text`, `spec` and `file`
+    parameters: str  # a hash of the clusterer's, which tells whether its file was edited
     clusters: list[int]
     plugins: list[str]
     allow: list[str]
@@ -98,5 +99,6 @@ class TrackDocument(Struct, kw_only=True):
     earlier_segments: list[Segment] = []  # before the last period
     revision: int = 0  # how many times it was written
     models: dict[str, str] = {}  # each model's file, with its hash
+    explain: str | None = None  # the command that looks for the cause of the last period's alarm
     renew: str | None = None  # the command that renews the last period
     disclosure: str = ""

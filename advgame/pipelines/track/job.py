@@ -66,7 +66,7 @@ class Tracking:
         return f"Tracking(periods={len(self._document.periods)}, alarms={len(self.alarms)})"
 
     def __str__(self) -> str:
-        return "\n".join(in_words(self._document))
+        return "\n".join(filter(None, in_words(self._document)))
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Return a Matplotlib figure of each segment's size over time, drawn on `ax` if that is given."""

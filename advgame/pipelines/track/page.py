@@ -1,5 +1,6 @@
 """The record of every period in words and on a page, for a manager. All of it comes from the document."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -26,8 +27,9 @@ _MEANINGS = {
     "segment": "its number, which no other segment has had or will have.",
     "rows": "how many rows.",
     "status": "“steady” is as expected. “changed” means that its rows lie elsewhere than they did. “vanished” means "
-    "that most are gone. “new” means that it began in this period.",
-    "what sets it apart": "the columns in which it differed most from the other rows, when it was last trusted.",
+    "that few rows lie where it was, though it still gets the far rows that are nearest to it. “new” means "
+    "that it began in this period.",
+    "when last trusted": "the columns in which it then differed most from the other rows.",
     "period": "its name.",
     "what happened": "“trusted” is a table that set the segments. “steady” raised no alarm. After an “alarm” the "
     "segments stayed as they were. In a “renewed” period they were fitted afresh.",
@@ -35,7 +37,8 @@ _MEANINGS = {
     "alarm": "what did not match the trusted table. A segment's radius held nine tenths of its trusted rows, and its "
     "core the nearest half.",
     "then": "whether the segments were renewed in that period.",
-    "what became of what": "a segment continues if most of its rows stay together, and are most of the new segment.",
+    "what became of what": "a segment continues if most of its rows stay together, and are most of the new segment. "
+    "Its rows are those that the old model gave it in this period, apart from any new group.",
     "row": "its key, or else its number in the table.",
     "distance": "from its segment's centre, in radii. Nine tenths of the trusted rows lie within one radius.",
 }
@@ -57,7 +60,8 @@ def headline(document: TrackDocument) -> str:
 
 def safety(period: PeriodRecord) -> str:
     if period.lower_bound is None:
-        return f"Nothing is proved for {isolated(period.name, 60)}: {period.unproved}."
+        reason = re.sub("^cluster", "segment", period.unproved or "")
+        return f"Nothing is proved for {isolated(period.name, 60)}: {reason}."
     word = f", on your word that {listing(period.vouched_for)} treats each row alone" * bool(period.vouched_for)
     return (
         f"It is proved that breaking up a segment in this refit takes at least {count(period.lower_bound, 'bad row')}"
@@ -69,7 +73,7 @@ def next_step(document: TrackDocument) -> str:
     last = document.periods[-1]
     if last.state == "alarm":
         return (
-            "Find out whether the table is wrong, as after a change of unit. If it is, mend it and record it again. "
+            "Find out whether the table is wrong, as after a change of unit. If so, give the mended one --overwrite. "
             "If the change is real, renew the segments. Until then, do not rely on this period's labels."
         )
     if any(link.event != "continued" for link in last.lineage):
@@ -81,7 +85,16 @@ def _changes(document: TrackDocument) -> str:
     last = document.periods[-1]
     if last.alarms or last.lineage:
         events = [text for text, _ in _events(last.lineage) if not text.endswith("continues.")]
-        return " ".join([*last.alarms[:_MOST_TOLD], *events[:_MOST_TOLD]]) or "Every segment continues."
+        return (
+            " ".join(
+                [
+                    *last.alarms[:_MOST_TOLD],
+                    *["Then, at the renewal:"] * bool(last.alarms and events),
+                    *events[:_MOST_TOLD],
+                ]
+            )
+            or "Every segment continues."
+        )
     if len(document.periods) == 1:
         return "There is no earlier period to compare with."
     alarms = sum(bool(period.alarms) for period in document.periods)
@@ -95,12 +108,18 @@ def _events(lineage: list[Descent]) -> list[tuple[str, int | None]]:
     return [*events, *((_EVENTS["vanished"].format(number), None) for number in only_split)]
 
 
+def _unlabelled(period: PeriodRecord) -> str:
+    rows = count(period.unlabelled, "row")
+    return f"{rows} got no segment, as noise or for a value that cannot be used." * bool(period.unlabelled)
+
+
 def in_words(document: TrackDocument) -> list[str]:
     last = document.periods[-1]
     return [
         headline(document),
         *last.alarms,
         *(text for text, _ in _events(last.lineage)),
+        _unlabelled(last),
         safety(last),
         next_step(document),
     ]
@@ -113,7 +132,7 @@ def segments_table(document: TrackDocument) -> TextTable:
         for own in last.clusters
         if str(own.cluster) in words
     ]
-    return TextTable(["segment", "rows", "status", "what sets it apart"], rows, _MEANINGS)
+    return TextTable(["segment", "rows", "status", "when last trusted"], rows, _MEANINGS)
 
 
 def periods_table(periods: list[PeriodRecord]) -> TextTable:
@@ -161,10 +180,7 @@ def track_page(document: TrackDocument) -> Page:
     blocks += [Heading("The segments over time"), "A segment is a set of rows that the clustering puts together."]
     blocks += [Chart("segments", partial(draw_sizes, document), "Each segment's rows in each period")]
     blocks += [Heading(f"The segments in {isolated(last.name, 60)}", 3), segments_table(document)]
-    blocks += [
-        f"{count(last.unlabelled, 'row')} got no segment, as noise or for a value that cannot be used."
-        * bool(last.unlabelled)
-    ]
+    blocks.append(_unlabelled(last))
     blocks += [*_alarms(document.periods), *_renewals(document.periods), *_farthest(document)]
     blocks += [Heading("What was done"), document.disclosure, Folded("Every period", [periods_table(document.periods)])]
     blocks.append(f"The clusterer is {quote(document.clusterer)}. It reads {listing(document.read_columns, 30)}.")
@@ -176,16 +192,15 @@ def track_page(document: TrackDocument) -> Page:
 
 
 def _after_an_alarm(document: TrackDocument) -> Iterator[Block]:
-    last = document.periods[-1]
-    if last.explain or document.renew:
+    if document.explain or document.renew:
         yield Heading("After the alarm")
-    if last.explain:
+    if document.explain:
         yield "To look for its cause, run:"
-        yield Code(last.explain)
+        yield Code(document.explain)
     if document.renew:
         yield "If the change is real, run:"
         yield Code(document.renew)
-        yield "If the table was wrong, record the mended one under the same name, with --overwrite."
+        yield "If the table was wrong, give the mended one to advgame track with --overwrite."
 
 
 def _alarms(periods: list[PeriodRecord]) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """A file as the tables of its periods, each read as the first period was."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,35 +26,43 @@ class PeriodTable(NamedTuple):
     names: RowNames
     content: str  # as in `PeriodRecord`
     order: str
+    value: str | None  # in the column of periods
 
 
-def period_rows(source: Source, file: str, column: str | None, name: str | None) -> list[tuple[str, Any]]:
-    """Each period's name, with its rows' numbers in the file; or None for all of them."""
+def period_rows(source: Source, file: str, column: str | None, name: str | None) -> list[tuple[str, Any, Any]]:
+    """Each period's name and its value in the column, with its rows' numbers in the file; or None for all of them."""
     if column is None or source.reader is None:
         if name is None and file == "-":
             raise InputError("standard input has no name for its period; give --name")
-        return [(name or Path(re.sub(r"(?i)\.gz$", "", file)).stem, None)]
-    if name is not None:
-        raise InputError("with --period, each period is named by that column; leave out --name")
+        return [(name or Path(re.sub(r"(?i)\.gz$", "", file)).stem, None, None)]
     with located(source.place):
         column = source.reader.column(column)
         text = as_text(source.reader.frame[column][source.later([column], []).frame.index])
-        return [(value, text.index[rows]) for value, rows in periods_of(text.where(text != "").rename(column))]
+        periods = [
+            (value, value, text.index[rows]) for value, rows in periods_of(text.where(text != "").rename(column))
+        ]
+        if name is not None and len(periods) > 1:
+            raise InputError(
+                f"column {quoted(column)} holds {len(periods):,} periods, and --name names one; leave it out"
+            )
+    return periods if name is None else [(name, *periods[0][1:])]
 
 
-def period_tables(source: Source, periods: list[tuple[str, Any]], recipe: Recipe, read: list[str]) -> list[PeriodTable]:
+def period_tables(
+    source: Source, periods: list[tuple[str, Any, Any]], recipe: Recipe, read: list[str]
+) -> list[PeriodTable]:
     with located(source.place):
         reading = source.later(recipe.columns, [], read)
         if source.reader and (missing := [name for name in read if name not in reading.frame]):
             raise InputError(f"column {quoted(missing[0])} is missing, and the pipeline reads it")
-    source.use(reading)
+    source.use(reading, read)
     tables, names = [], source.names(reading)
-    for name, numbers in periods:
+    for name, value, numbers in periods:
         rows = np.arange(shape_of(reading.frame)[0]) if numbers is None else np.flatnonzero(names.numbers.isin(numbers))
         table, own = take_rows(reading.frame, rows), names.of_rows(rows)
         hashes = _hashes(table, own, read)
         table = as_documents(table) if recipe.is_documents else table
-        tables.append(PeriodTable(name, table, own, digest(np.sort(hashes)), digest(hashes)))
+        tables.append(PeriodTable(name, table, own, digest(np.sort(hashes)), digest(hashes), value))
     return tables
 
 
@@ -75,3 +84,11 @@ def labels_file(name: str, earlier: list[PeriodRecord]) -> str:
     )
     candidates = (f"labels/{stem}{f'-{i}' * (i > 1)}.csv" for i in range(1, len(earlier) + 2))
     return next(file for file in candidates if file.casefold() not in taken)
+
+
+def file_hash(file: str) -> str:
+    """Empty for standard input, and for a file that is gone."""
+    if not Path(file).is_file():
+        return ""
+    with Path(file).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
