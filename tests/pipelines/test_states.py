@@ -37,7 +37,8 @@ kmeans = cluster.KMeans(3, n_init=5)
 two = cluster.KMeans(2, n_init=5)
 chancy = cluster.KMeans(9, n_init=1)
 by_place = Stub()
-far_apart = pipeline.make_pipeline(preprocessing.FunctionTransformer(lambda rows: rows[["x"]] ** 99), two)
+is_largest = preprocessing.FunctionTransformer(lambda rows: 1.0 * (rows[["x"]].rank() == len(rows)))
+far_apart = pipeline.make_pipeline(is_largest, two)
 interrupted = Stub(fits=2)
 
 class Chancy(Stub):
