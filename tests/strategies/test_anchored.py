@@ -25,7 +25,7 @@ from advgame import InputError
 from advgame.strategies import Anchored, Clipped
 from advgame.strategies.adversaries.auto import stages
 from advgame.strategies.adversaries.auto.pushing import pushes
-from advgame.strategies.defenders.anchored.proof import Proof
+from advgame.strategies.defenders.anchored.proof import BoundProver
 from helpers import THREATS, blobs, real
 from oracles import members_survive
 
@@ -214,8 +214,8 @@ def test_a_planted_error_in_the_bound_is_caught(monkeypatch):
     X = np.array([[-4.0], [-3], [0], [0.5], [1], [1.8], [2.2], [3], [7], [8]])
     model = Anchored.from_table(KMeans(2, init=[[-1], [4]], n_init=1), X)
     assert not breaks_below_the_bound(model, X[2:-2], "add")
-    true_movement = Proof.movement
-    monkeypatch.setattr(Proof, "movement", lambda *args: true_movement(*args) / 4)
+    true_movement = BoundProver.movement
+    monkeypatch.setattr(BoundProver, "movement", lambda *args: true_movement(*args) / 4)
     assert breaks_below_the_bound(model, X[2:-2], "add")
 
 
