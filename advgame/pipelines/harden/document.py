@@ -14,7 +14,7 @@ LEAST_AGREEMENT = 0.9  # below this, users would see other segments
 NO_TIME = "the time ran out before it was fitted"
 MEANINGS: dict[Any, str] = {
     **audits.MEANINGS,  # type: ignore[dict-item]
-    "skipped": "its clusters differ too much from yours, so it was not attacked",
+    "skipped": "it could not be recommended whatever was found, so it was not attacked",
     "not tried": NO_TIME,
     "cannot run": "it fails on this table or clusterer",
 }

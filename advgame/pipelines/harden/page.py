@@ -33,7 +33,7 @@ def _figures(remedy: Remedy) -> list[str]:
         return [""] * 5
     agreement, seconds = agreement_text(remedy.agreement), f"{as_number(remedy.fit_seconds or 0, 2)} s"
     if remedy.audit is None:
-        return [agreement, "", "", "", seconds]
+        return [agreement, "", f"{remedy.lower_bound:,}" if remedy.lower_bound else "", "", seconds]
     found = "0: other clusters" if remedy.budget == 0 else budget_text(remedy.audit, with_proof=False)
     proved = (
         f"{remedy.lower_bound:,}" if remedy.lower_bound else "not measured" if remedy.audit.cut_short else "nothing"

@@ -23,6 +23,7 @@ from .document import LEAST_AGREEMENT, NO_TIME, HardenDocument, Remedy, agreemen
 from .remedies import REMEDIES, Wrapper, drift_followed, remedied, timed_again, wrapper_for
 
 _FIRST_SHARE = 0.7  # of the time, for the two searches that usually settle the advice
+_MOST_PARTS = 50  # of an outranked vote that is still attacked; each fresh seed refits them all
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Tried:
     subject: Subject | None = None
     agreement: float | None = None
     audited: Audited | None = None
+    proved: int = 0
     drift_followed: float | None = None
     reason: str | None = None
 
@@ -55,14 +57,17 @@ def try_remedies(
             _fit(tried[name], present, session)
     ready = {name: own.subject for name, own in tried.items() if own.subject and not own.reason}
     proofs = {name: _proved(subject, rules, keep) for name, subject in ready.items() if name != "none"}
+    for name, proved in proofs.items():
+        tried[name].proved = proved
     leader = max(filter(proofs.get, proofs), key=proofs.__getitem__, default=None)
     first = {name: subject for name, subject in ready.items() if name in ("none", leader) or leader is None}
     rest = {name: subject for name, subject in ready.items() if name not in first}
     audits = audit_all([*first.values()], rules, keep, session, share=_FIRST_SHARE if rest else 1.0)
     if leader and helps(audits[1].row(), audits[0].row()):
-        audits += audit_briefly([*rest.values()], rules, keep, session, proofs[leader])
         for name in rest:
             tried[name].reason = f"{leader.capitalize()} proves {count(proofs[leader], 'row')}, which it cannot beat"
+        rest = {name: own for name, own in rest.items() if getattr(own.fitted, "n_parts_", 0) <= _MOST_PARTS}
+        audits += audit_briefly([*rest.values()], rules, keep, session, proofs[leader])
     elif rest:
         audits += audit_all([*rest.values()], rules, keep, session)
     for name, audited in zip([*first, *rest], audits):
@@ -126,7 +131,7 @@ def document_of(
             remedy=name,
             agreement=own.agreement,
             budget=audit.breaking_budget if audit else None,
-            lower_bound=audit.lower_bound if audit else None,
+            lower_bound=audit.lower_bound if audit else own.proved or None,
             drift_followed=own.drift_followed,
             fit_seconds=own.subject.fit_seconds if own.subject else None,
             reason=own.reason,
