@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
+from packaging.version import Version
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
 from sklearn.compose import make_column_transformer
@@ -100,6 +101,7 @@ def test_a_loaded_model_refits_proves_and_can_be_audited():
     assert advgame.audit(loaded, table, effort=10).lower_bound == model.lower_bounds().min() > 1
 
 
+@pytest.mark.skipif(Version(sklearn.__version__) < Version("1.9"), reason="the models hold pickles of scikit-learn 1.9")
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_model_that_1_2_0_saved_gives_the_same_answers(name):
     july, expected = pd.read_csv(STORED / "july.csv"), EXPECTED[name]
