@@ -24,6 +24,7 @@ from .vocabulary import TRAITS
 Decide = Callable[[Floats], tuple[Bools, Any]]
 
 _MOST_PLACES = 6  # columns that may group the rows; the work grows with their square
+_MOST_DOUBTS = 6  # that one refusal names
 _MEASURED = r"^[0-9]*[.,][0-9]+\s*%?$|%$"  # a share or a rate, which names no place
 
 
@@ -42,6 +43,7 @@ def read_items(
     Without an `item` column each row is an item, and without a `tally` each row counts once.
     """
     frame, exact = rows.table.frame, rows.choices.exact_labels
+    frame = frame.assign(**{key: _filled_down(frame[key], rows.notes) for key in by})
     if item:
         names = Names(item, *name_codes(frame[item], exact, rows.notes))
         rows.drop((as_text(frame[item]) == "").to_numpy(dtype=bool), "with no item name")
@@ -72,10 +74,19 @@ def read_items(
         Items(
             as_counts("counts", own),
             [names.spellings[code] for code in items.tolist()],
-            ", ".join(key.spellings[key.codes[ends[contest]]] for key in keys),
+            ", ".join(filter(None, (key.spellings[key.codes[ends[contest]]] for key in keys))),
         )
         for contest, items, own in read.tallies()
     ]
+
+
+def _filled_down(cells: pd.Series, notes: list[str]) -> pd.Series:
+    """A name that is written once, at the top of its block of rows, stands for them all."""
+    is_named = (as_text(cells) != "").to_numpy(dtype=bool)
+    if is_named.all() or not is_named[0] or not cells[is_named].is_unique:
+        return cells
+    notes.append(f"took each empty cell of {quote(cells.name)} for the name above it")
+    return cells.iloc[np.maximum.accumulate(np.arange(len(cells)) * is_named)].set_axis(cells.index)
 
 
 def _places(columns: list[Names], rows: int, by: list[str]) -> list[Names]:
@@ -118,7 +129,8 @@ def _settle(doubts: list[Doubt], read: CountRows, decide: Decide, notes: list[st
     answer, all_reread = _answer(read, decide), read
     for doubt in doubts:
         if _answer(doubt.reread(read), decide) != answer:
-            raise InputError(f"{doubt.what}, and that changes the answer; {doubt.cure}")
+            others = "".join(f". Also, {other.what}" for other in doubts[:_MOST_DOUBTS] if other is not doubt)
+            raise InputError(f"{doubt.what}, and that changes the answer; {doubt.cure}{others}")
         all_reread = doubt.reread(all_reread)
     if len(doubts) > 1 and _answer(all_reread, decide) != answer:
         each = ". ".join(f"{doubt.what}; {doubt.cure}" for doubt in doubts)

@@ -45,4 +45,4 @@ class KeptRows:
 
     def exclude(self, names: pd.Series) -> None:
         if self.choices.exclude:
-            self.drop(matching(names, self.choices.exclude, self.choices.exact_labels), "that were excluded")
+            self.drop(matching(names, self.choices.exclude, self.choices.exact_labels), "with an excluded name")

@@ -14,7 +14,7 @@ from .count_rows import Doubt, Names, combined
 from .rows import KeptRows
 from .sums import NEAR, SumTests, sums_of
 from .table import row_list
-from .vocabulary import MAYBE_CONTESTANTS, NEVER_CONTESTANTS, PLAINLY_TOTAL, TOTALS
+from .vocabulary import MAYBE_CONTESTANTS, NEVER_CONTESTANTS, OF_THE_POLL, PLAINLY_TOTAL, TOTALS, VOTE_TOTALS
 
 _SURE_GROUPS = 3  # in which a name must be the exact sum before that is no coincidence
 _SMALL = 6  # counts up to this add up by chance in any file
@@ -30,6 +30,7 @@ class Totals:
         self.rows, self.counts, self.item, self.places, self.vouched = rows, counts, item, places, vouched
         self.kept, self.left_out_before = rows.kept.copy(), ~rows.kept
         self.maybe = MAYBE_CONTESTANTS.equal(item.spellings)[item.codes] & ~vouched
+        self.of_the_poll = OF_THE_POLL.inside(item.spellings)[item.codes]
         self.recurs = np.bincount(item.codes)[item.codes] > 1
         # Inner places go before the outer ones that add them up. A place can total only items that recur.
         self.columns = [item, *reversed(places)] if self.recurs.any() else [item]
@@ -105,13 +106,14 @@ class Totals:
         return ((sums.others > 0) | (sums.own == 0) | (column is self.item))[sums.blocks]
 
     def doubts(self, by_sums: bool) -> Iterator[Doubt]:
-        found = [(self.item, self.maybe, "may be no contestant")]
+        found = [(self.item, self.maybe | self.of_the_poll, "may be no contestant")]
         for column in self.columns if by_sums else [self.item]:
             found.append((column, self._only_a_word(column), "may be a total, though the others do not add up to it"))
             if by_sums:
                 found.append((column, self._only_a_sum(column), "may be a total, since the others add up to it"))
         if by_sums:
             found.append((self.item, self._running_totals(), "may be a total, since the rows above add up to it"))
+            found.append((self.item, self._above_the_total(), "may be no contestant, since it exceeds the total"))
             found.append((self.item, self._footer(), "may be a footer, below the table"))
         open_ = self.kept & ~self.vouched & (self.counts > 0)
         for column, rows, why in found:
@@ -167,6 +169,13 @@ class Totals:
         turns, is_sum = by_item.cumcount().to_numpy(), by_item.cumsum().to_numpy() == 2 * counts
         is_total = (np.bincount(turns, ~is_sum) == 0) & (np.bincount(turns, counts > _SMALL) > 1)
         return np.asarray(is_total[turns] & (turns > 1))
+
+    def _above_the_total(self) -> Bools:
+        """As an electorate is, in whatever language."""
+        groups = combined(np.zeros_like(self.item.codes), *(place.codes for place in self.places))
+        totals, is_total = np.zeros(groups.max() + 1), VOTE_TOTALS.equal(self.item.spellings)[self.item.codes]
+        np.maximum.at(totals, groups, self.counts * is_total)
+        return np.asarray((totals[groups] > 0) & (self.counts > totals[groups]))
 
     def _footer(self) -> Bools:
         """A few items of their own below the table's only empty row."""

@@ -35,18 +35,24 @@ def _search(names: pd.Series | list[str], pattern: str) -> Bools:
     return np.asarray(found, dtype=bool)
 
 
+_VOTE_TOTALS = """total votes, total ballots, total valid, total cast, vote total, votes total, votes cast,
+    ballots cast, times cast, cards cast, valid votes, valid ballots, formal votes, continuing ballots, gultige stimmen,
+    abgegebene stimmen, stimmen gesamt, stimmen insgesamt, suffrages exprimes, votes exprimes, total des voix,
+    votos validos, votos emitidos, total votos, total de votos, votos a candidaturas, voti validi, totale voti,
+    geldige stemmen, totaal stemmen, uitgebrachte stemmen, głosy wazne, głosow waznych, giltiga roster"""
+VOTE_TOTALS = Terms(_VOTE_TOTALS)  # no contestant can have more
 NEVER_CONTESTANTS = Terms(
-    """total votes, total ballots, total valid, total cast, vote total, votes total, votes cast, ballots cast,
-    times cast, cards cast, valid votes, valid ballots, under votes, under vote, over votes, over vote,
-    registered voters, eligible voters, registered electors, voter turnout, spoilt ballots, spoiled ballots,
+    f"""{_VOTE_TOTALS}, under votes, under vote, over votes, over vote, registered voters, eligible voters,
+    registered electors, eligible electors, enrolled voters, voter turnout, spoilt ballots, spoiled ballots,
     spoilt votes, spoiled votes, spoilt papers, rejected ballots, rejected votes, invalid ballots, invalid votes,
-    void ballots, blank ballots, blank votes, informal votes, exhausted ballots,
-    gultige stimmen, ungultige stimmen, abgegebene stimmen, stimmen gesamt, stimmen insgesamt, wahlberechtigte,
-    suffrages exprimes, votes exprimes, votes blancs, votes nuls, bulletins blancs, bulletins nuls, blancs et nuls,
-    total des voix, electeurs inscrits, votos validos, votos nulos, votos emitidos, total votos, total de votos,
-    voti validi, totale voti, schede bianche, schede nulle, geldige stemmen, ongeldige stemmen, blanco stemmen,
-    totaal stemmen, głosy wazne, głosy niewazne, giltiga roster, ogiltiga roster"""
+    void ballots, blank ballots, blank votes, informal votes, exhausted ballots, inactive ballots,
+    ungultige stimmen, wahlberechtigte, stimmberechtigte, wahlbeteiligung, votes blancs, votes nuls, bulletins blancs,
+    bulletins nuls, blancs et nuls, electeurs inscrits, votos nulos, votos en blanco, votos em branco, censo electoral,
+    schede bianche, schede nulle, aventi diritto, ongeldige stemmen, blanco stemmen, kiesgerechtigden, głosy niewazne,
+    liczba wyborcow, uprawnionych, ogiltiga roster, rostberattigade"""
 )
+# A name that holds one of these speaks of the poll, and seldom of a contestant.
+OF_THE_POLL = Terms("ballots, electors, electorate, bulletins, electeurs, electores, eleitores, elettori, wyborcow")
 _PLAINLY_TOTAL = """total, totals, subtotal, subtotals, totale, totali, totaux, totaal, totalt, totales, totais,
     gesamt, insgesamt, summe, zwischensumme, gesamtsumme, gesamtergebnis, razem, ogołem, celkem, yhteensa, итого,
     всего"""
@@ -58,7 +64,9 @@ TOTALS = Terms(
 MAYBE_CONTESTANTS = Terms(
     """blank, blanks, invalid, spoilt, spoiled, rejected, void, informal, exhausted, abstentions, abstention,
     electorate, registered, voters, majority, margin, average, mean, ungultig, ungultige, gultig, gultige, wahler,
-    enthaltungen, blanc, blancs, nuls, inscrits, blanco, blancos, en blanco, nulos, brancos, bianche, nulle, ongeldig"""
+    enthaltungen, blanc, blancs, nuls, inscrits, blanco, blancos, en blanco, nulos, brancos, bianche, nulle, ongeldig,
+    opkomst, censo, abstencion, abstenciones, abstencoes, inscritos, votantes, votanti, iscritti, astenuti, enrolment,
+    frekwencja"""
 )
 STATISTICS = Terms(
     f"""{_PLAINLY_TOTAL}, grand total, sum, mean, means, average, averages, avg, median, std, stdev, std dev,

@@ -273,3 +273,16 @@ def test_text_alone_has_no_mean_row(cli):
     spec = "sklearn.feature_extraction.text:TfidfVectorizer | sklearn.cluster:KMeans n_clusters=2"
     ran = cli("audit", "t.csv", "--clusterer", spec, "--effort", 20, "--no-profile")
     assert ran.status == 0 and "may be the" not in ran.err and "cats" in ran.out
+
+
+@pytest.mark.parametrize("name", ["Eligible electors", "Kiesgerechtigden", "Number of ballots issued", "Vælgere i alt"])
+def test_an_electorate_never_wins(cli, name):
+    write("t.csv", f"name,votes\n{name},9000\nAnn,3000\nBob,2500\nValid votes,5500\n")
+    ran = cli("margins", "t.csv", "--count", "votes", "--json")
+    assert name in ran.err if ran.status == 2 else [row["item"] for row in ran.json["margins"]] == ["Ann", "Bob"]
+
+
+def test_a_contest_that_is_named_once_covers_its_block(cli):
+    write("t.csv", "Contest,Choice,Votes\nMayor,Ann,110\n,Bob,90\nClerk,Cy,100\n,Di,95\n")
+    rows = cli("margins", "t.csv", "--item", "Choice", "--count", "Votes", "--by", "Contest", "--json").json["margins"]
+    assert [(row["contest"], row["margin"]) for row in rows] == [("Clerk", 3), ("Mayor", 10)]
