@@ -41,7 +41,9 @@ class ProvingClusterer(Clusterer):
         if not every_group and not (most_groups and most_groups <= view.list_size):
             reason = "its clusterer may give more groups than the list has places; raise list_size, or use an audit"
             return Certificate(np.zeros(view.clusters, np.int64), reason)
-        return Certificate(model.lower_bounds(labels, threat), model.why_unproved())
+        bounds = model.lower_bounds(labels, threat)
+        reason = "" if bounds.all() else model.why_unproved() or "its clusters differ too much from the true ones"
+        return Certificate(bounds, reason)
 
     def parts_of(self, clean: View, view: View) -> Ints | None:
         return None

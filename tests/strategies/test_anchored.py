@@ -244,9 +244,9 @@ def test_pushing_the_centres_breaks_an_adopted_or_renumbered_model(last, monkeyp
     for model in (adopted, renumbered):
         bound, (game, goal) = advgame.audit(model, X, effort=30).lower_bound, games[-1]
         plans = pushes(game, goal)
-        moves = (plan.move(game, min(len(plan), size)) for plan in plans for size in range(bound, 60, 4))
+        moves = (plan.move(game, min(len(plan), size)) for plan in plans for size in range(bound, 75, 4))
         wins = (game.play(move).survivors < 3 for move in moves)
-        assert bound > 3 and any(wins)  # with fewer rows than the smallest cluster's 60
+        assert bound > 3 and any(wins) and model.why_unproved() == ""
 
 
 @pytest.mark.parametrize("library", [pd, pl])

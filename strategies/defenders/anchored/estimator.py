@@ -356,11 +356,13 @@ class Anchored(ClusterMixin, Versioned):
         return np.zeros_like(bounds) if self._why_no_proof() else bounds.copy()
 
     def why_unproved(self) -> str:
-        """Return the likeliest reason that `lower_bounds` proves nothing for some cluster."""
+        """Return the likeliest reason that `lower_bounds` proves nothing for some cluster; empty if there is none."""
         if reason := self._why_no_proof():
             return reason
         if hasattr(self, "labels_") and len(empty := np.setdiff1d(self.clusters_, self.labels_)):
             return f"cluster {empty[0]} has no rows, so it is lost already"
+        if hasattr(self, "labels_") and self.lower_bounds().all():
+            return ""
         return "a cluster is so small, or so near another or its own edge, that one changed row might cost it"
 
     def _why_no_proof(self) -> str:

@@ -264,10 +264,12 @@ class Vote(ClusterMixin, Versioned):
         return np.where(np.minimum(safe, steady) > 0, np.minimum(safe, steady) + 1, 0)
 
     def why_unproved(self) -> str:
-        """Return the likeliest reason that `lower_bounds` proves nothing for some cluster."""
+        """Return the likeliest reason that `lower_bounds` proves nothing for some cluster; empty if there is none."""
         check_is_fitted(self)
         if self._unknown_steps() and not self.row_by_row:
             return why_unknown(self._unknown_steps())
+        if len(bounds := self.lower_bounds()) and bounds.all():
+            return ""
         rows = len(self.labels_)
         if self.n_parts_ < _FEWEST_PARTS:
             return f"{rows:,} rows in {self.n_parts_} parts leave no majority once a part or two are changed"
