@@ -38,8 +38,8 @@ class Shuffle(Struct, frozen=True):
         parts = [f"Off the list: {leaves or 'nobody'}.", f"Onto it: {enters or 'nobody'}."]
         if self.transfers:
             parts.append(f"The move: {moves_in_words(self.transfers)}.")
-        tie = "It ends in a tie for the last place, which the tie rule decides."
-        parts.append(tie if self.on_tie else "It does not end in a tie.")
+        tie = "It rests on a tie. Two items end level, and the tie rule decides."
+        parts.append(tie if self.on_tie else "It rests on no tie.")
         return " ".join(parts)
 
 
