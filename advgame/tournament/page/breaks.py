@@ -1,6 +1,5 @@
 """The report's part on each break: what fell, what was changed, a picture, and the command that replays it."""
 
-from functools import partial
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ...pages.commands import Replayer
 from ...pages.moves import before_and_after
 from ...pages.page import Block, Chart, Code, Folded, Heading
+from ...pages.sheet import Sheet
 from ...pages.text_table import TextTable
 from ...search.shuffle import transfers_of
 from ...search.witness import DamagedWitness, Witness
@@ -50,7 +50,11 @@ def break_blocks(result: ResultDocument, replayer: Replayer | None) -> list[Bloc
             folded += [title, *command]
             continue
         try:
-            shown += [Heading(title, 3), *_illustrated(row, path), *command]
+            shown += [
+                Heading(title, 3),
+                *_illustrated(row, path, summary.place_of(result, row.setting, with_board=True)),
+                *command,
+            ]
             drawn_bytes += path.stat().st_size
         except InputError:
             folded.append(f"{title} (its witness is missing or damaged)")
@@ -59,7 +63,7 @@ def break_blocks(result: ResultDocument, replayer: Replayer | None) -> list[Bloc
     return [*shown, Folded("More breaks; --plot FILE after a command draws one", folded)] if folded else shown
 
 
-def _illustrated(row: RoundRow, path: Path) -> list[Block]:
+def _illustrated(row: RoundRow, path: Path, place: str) -> list[Block]:
     witness = Witness.load(path)
     if isinstance(witness, DamagedWitness):
         raise InputError(witness.fault)
@@ -75,7 +79,11 @@ def _illustrated(row: RoundRow, path: Path) -> list[Block]:
             if witness.rules.survival == "centre"
             else "On clean data, no group (its mean is ◇) holds a lost cluster (+) together and apart from the rest."
         )
-    draw = partial(before_and_after, witness, np.array(row.centres) if row.centres else None)
+
+    def draw(sheet: Sheet) -> None:
+        before_and_after(witness, np.array(row.centres) if row.centres else None, sheet)
+        sheet.title(place)
+
     chart = Chart(f"break-{path.stem}", draw, "The board before and after the move")
     return [*lines, chart, _votes(witness) if witness.board.histogram else _rows(witness)]
 

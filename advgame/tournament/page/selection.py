@@ -37,8 +37,7 @@ class Selection:
         firsts = [own[0] for own in alike.values()]
         self.left_out = len(firsts) - _MOST_BOARDS
         if len(firsts) > 1:
-            by_board = {self._place(index): self._by_rank[0][index] for index in firsts[:_MOST_COMPARED]}
-            self._add("leaderboard", "leaderboard", partial(charts.across_boards, by_board), result.scenario)
+            self._across_boards(firsts[:_MOST_COMPARED])
         for number, index in enumerate(firsts[:_MOST_BOARDS], 1):
             self._of_setting(index, f"-{number}" if len(firsts) > 1 else "")
         boards = list(summary.grouped(range(len(settings)), lambda index: settings[index].board).values())
@@ -66,6 +65,18 @@ class Selection:
             return "", ""
         return f"-keep-{own[0].keep}" * bool(rank), f"to leave fewer than L = {own[0].keep} clusters"
 
+    def _across_boards(self, indices: list[int]) -> None:
+        settings = [self._result.settings[index] for index in indices]
+        names = [setting.board for setting in settings]
+        if len(set(names)) < len(names):
+            names = [f"{setting.board}, R = {setting.rules['list_size']}" for setting in settings]
+        shared = [
+            (key, value) for key, value in settings[0].varied.items() if all(s.varied[key] == value for s in settings)
+        ]
+        draw = partial(charts.across_boards, {name: self._by_rank[0][index] for name, index in zip(names, indices)})
+        values = (f"{key.partition('.')[2]} = {value}" for key, value in shared)
+        self._add("leaderboard", "leaderboard", draw, self._result.scenario, *values)
+
     def _of_setting(self, index: int, tag: str) -> None:
         result, place = self._result, self._place(index)
         # With one pairing, the chart of the budget against L says all that a chart for each L would.
@@ -81,7 +92,7 @@ class Selection:
         if not any(map(result.settings[index].rules.get, ("target", "promote"))):  # those count no survivors
             played = self._ranked(row for row in result.rounds if row.setting == index)
             self._add("survivors", f"survivors{tag}", partial(charts.survivors, result, index, played), place)
-        if games := [s for s in result.solutions if s.setting == index and has_rivals(s)]:
+        if games := [s for s in result.solutions if s.setting == index and has_rivals(s) and s.budget]:
             telling = max(games, key=lambda s: len({tuple(row) for row in s.survivors}) + len(s.adversary_dominance))
             self._add("dominance", f"dominance{tag}", partial(dominance, telling), place)
 
