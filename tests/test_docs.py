@@ -22,6 +22,8 @@ def test_the_examples(page, cli):
     """A block whose first line is `# NAME.py` or `# NAME.toml` is a file for the blocks after it."""
     shutil.copy(penguins_file(), "penguins.csv")
     shutil.copytree(ROOT / "scenarios", "scenarios")
+    if page.name == "harden.md":  # it continues the audit's page
+        write("segments.py", BLOCK.search(page.with_name("audit.md").read_text("utf-8"))[2])
     flags, names, ran = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE, {}, 0
     for kind, text in BLOCK.findall(page.read_text("utf-8")):
         if named := re.match(r"# (\S+\.(py|toml|csv))\n", text):
