@@ -10,6 +10,7 @@ import warnings
 from collections import Counter
 from functools import partial
 from itertools import permutations
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -132,7 +133,9 @@ def attacked(name):
         for aim in aims(k)
         for resampled in (False, True)
     )
-    return proved, *found, advgame.audit(Advancing(model), X, effort=sized(100, 5)).budget or "none found", below
+    with patch("advgame.search.multi_seed.screen_for", return_value=None):  # the stand-in imitates one period only
+        searched = advgame.audit(Advancing(model), X, effort=sized(100, 5)).budget
+    return proved, *found, searched or "none found", below
 
 
 def attacks():

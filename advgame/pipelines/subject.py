@@ -72,14 +72,14 @@ class Subject:
     @property
     def alarms(self) -> list[str]:
         """What a saved model says has changed in this table."""
-        return list(self.fitted.alarms_) if isinstance(self.fitted, Anchoring) else []  # type: ignore[attr-defined]
+        return list(getattr(self.fitted, "alarms_", [])) if isinstance(self.fitted, Anchoring) else []
 
     @property
     def empty_clusters(self) -> list[str]:
         """A saved model's own clusters that have no rows in this table."""
         if self.measure != "stability" or not isinstance(self.fitted, Anchoring):
             return []
-        return [str(number) for number in np.setdiff1d(self.fitted.clusters_, self.labels)]  # type: ignore[attr-defined]
+        return [str(number) for number in np.setdiff1d(getattr(self.fitted, "clusters_", []), self.labels)]
 
     def light(self) -> "Subject":
         """What a worker needs of it."""

@@ -122,7 +122,7 @@ class Clusterer(Adapter):
         model = self.seeded(view.seed)
         with self.quietly():
             if isinstance(model, Anchoring):  # its steps are frozen
-                model = model.fit(view.table).estimator_  # type: ignore[attr-defined]
+                model = getattr(model.fit(view.table), "estimator_", model)  # type: ignore[attr-defined]
             else:
                 model = model if getattr(model, "clusterer", None) is None else model.clusterer
                 reduce(lambda rows, step: step.fit_transform(rows), steps_of(model)[:-1], view.table)

@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import make_moons
+from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
@@ -236,15 +236,15 @@ def test_the_strongest_attack_stays_above_the_bound(threat, last):
     "last", [KMeans(3, n_init=5, random_state=0), AgglomerativeClustering(3)], ids=["centres", "ward"]
 )
 def test_pushing_the_centres_breaks_an_adopted_or_renumbered_model(last, monkeypatch):
-    X = blobs((120, 90, 60), gap=3.5)[0]
+    X = blobs((120, 90, 60), gap=2.5)[0]  # they overlap, so that moving a centre moves rows
     adopted = Anchored.from_fitted(scaled(last).fit(X), X)
     renumbered = Anchored.from_table(scaled(last), X, labels=np.array([9, 4, 6])[adopted.labels_])
     games = []
     monkeypatch.setattr(stages, "pushes", lambda game, goal: games.append((game, goal)) or ())
     for model in (adopted, renumbered):
         bound, (game, goal) = advgame.audit(model, X, effort=30).lower_bound, games[-1]
-        plans = pushes(game, goal)
-        moves = (plan.move(game, min(len(plan), size)) for plan in plans for size in range(bound, 75, 4))
+        sizes = range(bound, np.bincount(adopted.labels_).min(), 4)  # fewer rows than the smallest cluster has
+        moves = (plan.move(game, min(len(plan), size)) for plan in pushes(game, goal) for size in sizes)
         wins = (game.play(move).survivors < 3 for move in moves)
         assert bound > 3 and any(wins) and model.why_unproved() == ""
 
@@ -258,3 +258,20 @@ def test_clipped_caps_each_column_of_numbers(library):
     direct = clone(model.clusterer).fit(plain)
     assert capped.estimator_[-1].cluster_centers_ == pytest.approx(direct[-1].cluster_centers_)
     assert np.array_equal(capped.predict(table), capped.labels_)
+
+
+def test_a_clusterer_that_only_shows_its_bounded_step_can_be_audited():
+    class Showing(ClusterMixin, BaseEstimator):
+        def __init__(self, model):
+            self.model = model
+
+        def fit(self, X, y=None):
+            self.labels_ = clone(self.model).fit(X).labels_
+            return self
+
+        def bounded_step(self):
+            return self.model.bounded_step()
+
+    X = make_blobs(120, centers=3, random_state=1)[0]
+    model = Anchored.from_table(KMeans(3, random_state=0), X)
+    assert model.lower_bounds().min() <= advgame.audit(Showing(model), X, effort=30).budget <= 40
