@@ -13,7 +13,7 @@ from ..geometry import Geometry
 from .placements import SHAPES, TAKES, Placement, PlacementPlan
 
 _FAR = 12  # standard deviations, past which a decoy stands alone and so competes by its size
-_RETRIED = 14  # the members that are also tried on other victims: one of each kind
+_RETRIED = 13  # the members that are also tried on other victims: one of each kind
 _LOG_SPREADS = (0.1, 0.3, 0.8)  # of a length's factor: fine, medium and coarse changes are equally likely
 _RESCALED = 0.6  # the chance of each of a placement's four lengths, so that two or three change together
 _BEND = 0.6  # of a direction, which is about 30 degrees
@@ -39,7 +39,6 @@ def members() -> Iterator[tuple[str, tuple[Placement, ...]]]:
     yield "bridge", (_BRIDGE,)
     yield "flank", (Placement(distance=3, width=0.3, host=-1),)
     yield "thin line", (Placement("line", "far side", distance=2, width=0, length=2),)
-    yield "scattered", (Placement("halo", distance=12),)
     yield "spike", (Placement(distance=0, width=0, host=-1),)
     for take in ("core", "slab", "near side", "rim"):
         yield "decoy", (Placement(take=take, distance=30, width=0.3),)
@@ -52,17 +51,6 @@ def members() -> Iterator[tuple[str, tuple[Placement, ...]]]:
         yield "flank", (Placement(distance=distance, width=0.5, host=1),)
     for distance in (7, -7, 10, -10):
         yield "blind spot", (Placement(take="core", distance=distance, width=0, aim="blind"),)
-    for distance in (2.8, -2.8):
-        yield "split", (Placement(take="core", distance=distance, width=0.3, aim="long", host=-1),)
-    for distance, length in ((2.2, 1.0), (2.6, 2.0), (3.5, 3.0)):
-        yield "stretch", (Placement("stretch", "core", distance=distance, length=length),)
-        yield "stretch", (Placement("fill", "slab", distance=distance, length=length),)
-    for take in ("core", "far side"):
-        yield "beads", (Placement("beads", take, distance=4, width=0.1),)
-    yield "scattered", (Placement("box"),)
-    yield "scattered", (Placement("box", length=5),)
-    yield "scattered", (Placement("ladder", distance=10, length=2),)
-    yield "scattered", (Placement("halo", "core", distance=5),)
     yield "far away", (Placement(distance=1e3, width=30),)
     yield "decoy", (Placement(distance=12, width=3),)
     for width in (0, 1):
@@ -75,18 +63,6 @@ def members() -> Iterator[tuple[str, tuple[Placement, ...]]]:
         yield "flank", (Placement(distance=3, width=width, host=-1, donor=-1, take="slab"),)
         yield "thin line", (Placement("line", distance=-10, width=0.05 * width, length=5, host=-1),)
         yield "thin line", (Placement("line", "core", distance=3, width=0.5 * width, length=6, aim="thin"),)
-    for share in (0.3, 0.7):
-        for name, other in (
-            ("bridge", _BRIDGE),
-            ("far away", Placement(distance=1e4, width=0, aim="thin")),
-            ("flank", Placement(distance=3, width=0.3, host=-1)),
-            ("scattered", Placement("halo", "core", distance=6)),
-        ):
-            yield (f"spike + {name}", (Placement(distance=20, width=0, share=share), replace(other, share=1 - share)))
-        yield (
-            "shifted copy + bridge",
-            (Placement(take="far side", distance=5, share=share), replace(_BRIDGE, share=1 - share)),
-        )
 
 
 @dataclass(frozen=True)

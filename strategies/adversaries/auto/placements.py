@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from advgame import Game, Move
 from advgame.toolkit import Floats, Ints, apportion, even, level
@@ -11,7 +10,7 @@ from advgame.toolkit import Floats, Ints, apportion, even, level
 from ..geometry import Geometry, legal, new_entries
 
 TAKES = ("random", "core", "near side", "far side", "slab", "rim")
-SHAPES = ("blob", "copy", "line", "bridge", "halo", "ladder", "box", "stretch", "fill", "beads")
+SHAPES = ("blob", "copy", "line", "bridge", "beads")
 _GOLDEN = 0.6180339887498949  # its multiples fill an interval evenly
 
 
@@ -113,12 +112,8 @@ def _take(
     if placement.take != "random":
         z = (geometry.points[rows] - geometry.centres[donor]) @ geometry.root(donor)[1]
         along, radius = z @ _direction(geometry, placement, donor), np.einsum("ij,ij->i", z, z)
-        if placement.shape == "stretch":  # where the donor's density most exceeds that of the wider world
-            key = np.log(key) - 1.5 * (((along - placement.distance) / placement.length) ** 2 - along**2)
-        else:
-            key = {"core": radius, "rim": -radius, "near side": -along, "far side": along, "slab": abs(along)}[
-                placement.take
-            ]
+        keys = {"core": radius, "rim": -radius, "near side": -along, "far side": along, "slab": abs(along)}
+        key = keys[placement.take]
     rows = rows[np.argsort(key.astype(np.float32), kind="stable")]
     if game.rules.threat == "add":
         counts = new_entries(amount)
@@ -140,8 +135,6 @@ def _place(
 ) -> Floats:
     host, n = _relative(geometry, victim, placement.host), len(rows)
     (root, whiten), aim = geometry.root(host), _direction(geometry, placement, host)
-    if placement.shape == "box":
-        return geometry.low + geometry.span * (0.5 + (rng.random((n, geometry.d)) - 0.5) * placement.length)
     z = rng.standard_normal((n, geometry.d))
     # Evenly spread whatever their number, so that a smaller move is the same shape.
     spread = ((np.arange(n) * _GOLDEN + 0.5) % 1.0)[:, None]
@@ -160,27 +153,9 @@ def _place(
     elif placement.shape == "bridge":
         gap = (geometry.centres[_relative(geometry, host, 1)] - geometry.centres[host]) @ whiten
         z = z * placement.width + gap * (0.5 + (spread - 0.5) * min(0.7 * placement.length, 2.0))
-    elif placement.shape in ("halo", "ladder"):
-        radius = (
-            distance * (1 + 0.2 * placement.width * spread)
-            if placement.shape == "halo"
-            else distance * 1e3 ** (spread * min(placement.length, 4.0))
-        )
-        z = z / np.linalg.norm(z, axis=1, keepdims=True) * radius
-    elif placement.shape == "beads":  # a few small clumps, which use up a defender's spare components
+    else:  # beads: a few small clumps, which use up a defender's spare components
         clumps = max(round(4 * placement.length), 1)
         spots = np.random.default_rng([seed, victim]).standard_normal((min(clumps, 4096), geometry.d))
         spots *= (1 + np.arange(len(spots)))[:, None] ** 0.5 / np.linalg.norm(spots, axis=1, keepdims=True)
         z = z * placement.width + spots[np.arange(n) % len(spots)] * distance
-    else:
-        z = across + _surplus(placement.distance, placement.length, spread, placement.shape == "fill") * aim
     return geometry.centres[host] + z @ root
-
-
-def _surplus(shift: float, sigma: float, levels: Floats, one_sided: bool) -> Floats:
-    """Quantiles of the mass that turns N(0, 1) into N(shift, sigma^2), or of its part beyond the shift."""
-    grid = shift + sigma * ndtri(np.linspace(0.002, 0.998, 250))
-    missing_mass = np.maximum(np.diff(ndtr((grid - shift) / sigma)) - np.diff(ndtr(grid)), 1e-12)
-    if one_sided:
-        missing_mass[grid[1:] < 0] = 1e-12
-    return np.interp(levels, np.cumsum(missing_mass) / missing_mass.sum(), grid[1:])

@@ -21,7 +21,6 @@ from ..outlier import Outlier
 from .cheap import WHOLE_CLUSTER, extreme_rows, wipe_outs
 from .ensemble import EnsemblePlan, ensemble
 from .features import Features
-from .influence import most_influential
 from .local_search import FixedBudget, LocalSearch
 from .parts import aimed_plans, number_of_parts
 from .plan import MovePlan
@@ -45,7 +44,7 @@ _SINGLES_ON_ROWS = Fraction(1, 10)  # they seldom win on real rows
 
 # Shares of the fits within one stage.
 _UNAIMED = Fraction(1, 40)  # against a vote, whose rounds are dear, for attacks that ignore its parts
-_SCAN = Fraction(1, 4)  # of the stage of real rows, to scan budgets; or of that of influence, to get a first bound
+_SCAN = Fraction(1, 4)  # of the stage of real rows, to scan budgets
 _RACE = Fraction(1, 2)  # for the ensemble, which leaves as many fits to improve its best members
 _SHRINK = Fraction(1, 5)  # at most, to drop points from the winner, which seldom gains more than a few
 
@@ -230,18 +229,6 @@ def _race_real_rows(state: SearchState) -> None:
             search.scan(min(stop - game.fits, int(_SCAN * own)), [plan for plan in plans if plan.name == "copies"])
 
 
-def _delete_by_influence(state: SearchState) -> None:
-    if not state.real_rows or state.places_points:
-        return
-    game, own = state.game, int(_REAL_ROWS * state.left) // len(state.searches)
-    for search in state.searches:
-        if search.target:
-            stop = game.fits + own
-            search.race(int(_SCAN * own), ensemble(game, search.goal))
-            with game.allowing(stop - game.fits):
-                search.race(stop - game.fits, [most_influential(game, search.goal)])
-
-
 def _single_adversaries(state: SearchState) -> None:
     """Each runs its own search over budgets."""
     share = _SINGLES_ON_ROWS if state.real_rows else _SINGLES
@@ -297,7 +284,6 @@ FOR_POINTS = StageList(
         Stage("one row in each part", _aim_at_parts),
         Stage("a sample", _search_a_sample),
         Stage("real rows", _race_real_rows),
-        Stage("influence", _delete_by_influence),
         Stage("single adversaries", _single_adversaries),
         Stage("the ensemble and a local search", _ensemble_and_local_search),
     ),
@@ -315,8 +301,6 @@ FOR_TABLES = StageList(
         Stage("one row in each part", _aim_at_parts),
         Stage("a sample", _search_a_sample),
         Stage("real rows", _race_real_rows),
-        Stage("influence", _delete_by_influence),
-        Stage("single adversaries", _single_adversaries),
         Stage("the ensemble and a local search", _ensemble_and_local_search),
     ),
     fresh_fits=5,  # an audit's search has tried its break on the other five already
