@@ -142,5 +142,5 @@ def render(figure: Figure, kind: str) -> bytes:
     stream = io.BytesIO()
     with _styled(), as_outlines(figure, kind == "pdf"):
         figure.savefig(stream, format=kind, dpi=160, metadata=_UNDATED.get(kind))
-        figure.set_layout_engine("none")  # laid out once, for every format
+        figure.set_layout_engine(None)  # laid out once for every format; "none" would still cost a trial drawing
     return stream.getvalue()
