@@ -13,7 +13,7 @@ from advgame import InputError
 from advgame.margin.contests import margins_of_file
 from advgame.players.registry import Registry
 from advgame.scenario.schema import Data
-from advgame.tournament.runner import plan
+from advgame.tournament.runner import tournament_of
 from helpers import write
 
 WARDS = "ward,name,votes"
@@ -242,7 +242,7 @@ def test_namesakes_are_named_and_can_be_told_apart(cli):
 
 
 def read(name, **keys):
-    source = plan({"data": {"file": name, **keys}}, Registry()).settings[0].source
+    source = tournament_of({"data": {"file": name, **keys}}, Registry()).settings[0].source
     return source.origin, " ".join(source.notes)
 
 

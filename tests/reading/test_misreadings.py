@@ -5,7 +5,7 @@ import pytest
 
 from advgame import InputError
 from advgame.players.registry import Registry
-from advgame.tournament.runner import plan
+from advgame.tournament.runner import tournament_of
 from helpers import write
 
 ROWS = [(1.125, 2.25, "a"), (1.25, 2.5, "a"), (0.75, 1.5, "a"), (8.5, 9.25, "b"), (9.5, 8.75, "b"), (8.0, 8.5, "b")]
@@ -16,7 +16,7 @@ SEATS = "Partei;Stimmen\nEsche;510\nBirke;320\nZeder;207\nUlme;95\n"
 def read(content, name="t.csv", **keys):
     if content is not None:
         write(name, content)
-    source = plan({"data": {"file": name, **keys}}, Registry()).settings[0].source
+    source = tournament_of({"data": {"file": name, **keys}}, Registry()).settings[0].source
     return source.origin, " ".join(source.notes)
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from advgame import InputError, Witness
 from advgame.players.registry import Registry
-from advgame.tournament.runner import plan
+from advgame.tournament.runner import tournament_of
 from helpers import COMMAND, MEASUREMENTS, penguins_file, write
 
 VOTES = "party,votes\nAsh,5000\nBirch,3000\nCèdre,2000\nElm,1200\nFir,500\n"
@@ -25,7 +25,7 @@ FRAME = pd.read_csv(io.StringIO(POINTS))
 def read(content, name="t.csv", **keys):
     if content is not None:
         write(name, content)
-    source = plan({"data": {"file": name, **keys}}, Registry()).settings[0].source
+    source = tournament_of({"data": {"file": name, **keys}}, Registry()).settings[0].source
     return source.origin, " ".join(source.notes)
 
 
