@@ -20,10 +20,17 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _only_svg(request, monkeypatch):
-    """Drawing is most of a small command's time, so PNG and PDF are drawn only for the tests that look at them."""
+def _draw_only_what_is_looked_at(request, monkeypatch):
+    """Drawing is most of a small command's time, so PNG, PDF and a phone's figures wait for a test that needs them."""
+    from advgame.pages import sheet
+
+    def wide_only(draw, narrow=False, ax=None, figure_of=sheet.figure_of):
+        return figure_of((lambda blank: None) if narrow else draw, narrow, ax)
+
     if not request.node.get_closest_marker("every_format"):
         monkeypatch.setattr("advgame.pages.page._KINDS", ("svg",))
+    if "visit" not in request.fixturenames:
+        monkeypatch.setattr("advgame.pages.sheet.figure_of", wide_only)
 
 
 @pytest.fixture

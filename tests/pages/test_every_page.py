@@ -48,6 +48,7 @@ def table():
 def folder(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("page"))
+        patch.setattr("advgame.pages.page._KINDS", ("svg",))
         table().to_csv("june's.csv", index=False, sep=";")
         table().assign(**{ARABIC: lambda rows: rows[ARABIC].mask(rows.index == 3, 9e5)}).to_csv("july.csv", index=False)
         table().assign(**{LONG: lambda rows: rows[LONG] * 100}).to_csv("august.csv", index=False)

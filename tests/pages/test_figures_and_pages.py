@@ -59,14 +59,12 @@ def test_a_sweep_over_budgets_has_true_axes_and_a_headline_for_all():
     assert result.answer.startswith("Over the 3 settings, the best number of survivors runs from 0 to 3.")
 
 
-@pytest.mark.every_format
 def test_each_l_and_each_list_size_gets_its_figures(visit):
     players = {"defenders": [{"use": "top-k", "name": name} for name in "ab"]}
     advgame.run({"data": {"counts": [50, 30]}, "sweep": {"rules.list_size": [2, 3]}, **players}, out="out")
     titles = " ".join(image.get_attribute("alt") for image in visit(Path("out/report.html")).locator("img").all())
     assert all(f"list_size = {r}, to leave fewer than L = {keep} clusters" in titles for r in (2, 3) for keep in (1, 2))
     assert "places on the list, R" in Path("out/figures/sweep.svg").read_text()
-    assert b"/Type3" not in Path("out/figures/sweep.pdf").read_bytes()
 
 
 def test_long_names_stay_different(cli):
@@ -193,3 +191,11 @@ def test_teach_replaces_no_file_of_the_users(cli):
 )
 def test_numbers_are_written_as_people_write_them(value, text):
     assert as_number(value) == text
+
+
+@pytest.mark.every_format
+def test_a_pdf_has_no_type_3_font(cli):
+    write("t.csv", "party,votes\nRed,60\nBlue,40\n")
+    cli("margins", "t.csv", "--count", "votes", "--out", "out")
+    fonts = [b"/Type3" in path.read_bytes() for path in Path("out/figures").glob("*.pdf")]
+    assert fonts and not any(fonts)

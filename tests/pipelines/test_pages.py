@@ -48,7 +48,8 @@ def test_the_first_screen_answers_four_questions(cli, visit, job):
     assert page.locator("dt").all_inner_texts() == QUESTIONS
     assert page.locator("dt").last.bounding_box()["y"] < 844
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert not re.search(r"\b(points?|groups?|defender)\b|__|\de\+0\d|2,00\d|[\x1b\u202e]", text), text
+    assert not re.search(r"\b(points?|groups?|defender)\b|\de\+0\d|2,00\d|[\x1b\u202e]", text), text
+    assert "__" not in " ".join(page.locator("h1, dd, p, li, td").all_inner_texts())  # only code may name a parameter
     assert "chose 99 of 100 rows" in text and "could fit the clustering at most" in text
     assert str(Path.cwd()) not in " ".join(page.locator("p, li").all_inner_texts())
     if job == "audit":

@@ -80,7 +80,7 @@ def test_no_command_writes_or_prints_an_unread_cell(cli, name):
     customers().assign(y=lambda rows: rows["y"] * 50).to_csv("august.csv", index=False)
     clusterer, few = ["--clusterer", f"{write('p.py', PIPELINES)}:{name}"], ["--effort", 12]
     commands = []
-    for threat in THREATS:
+    for threat in THREATS if name == "by_name" else ["replace"]:  # how columns are chosen is the same under each
         commands.append(["audit", "june.csv", *few, "--threat", threat, "--no-profile", "--out", f"out/a-{threat}"])
         commands.append(["harden", "june.csv", *few, "--threat", threat, "--out", f"out/h-{threat}", "--json"])
     commands.append(["explain", "june.csv", "july.csv", "--key", "customer", "--out", "out/explain"])

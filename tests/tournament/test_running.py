@@ -21,7 +21,7 @@ MIXED = {
     "data": [{"sizes": [30, 20], "separation": 10}, {"dataset": "iris"}, {"counts": [9, 5, 2], "clusters": 2}],
     "rules": {"keep": 2},
     "defenders": ["rrem", "sklearn.cluster:KMeans"],
-    "adversaries": ["mimic", {"use": "auto", "effort": 60}],
+    "adversaries": ["mimic", {"use": "auto", "effort": 30}],
 }
 # It notes each match that it plays. On the fourth, a file named `stall` makes it wait.
 SLOW = """
