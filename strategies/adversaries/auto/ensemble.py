@@ -51,6 +51,8 @@ def members() -> Iterator[tuple[str, tuple[Placement, ...]]]:
         yield "flank", (Placement(distance=distance, width=0.5, host=1),)
     for distance in (7, -7, 10, -10):
         yield "blind spot", (Placement(take="core", distance=distance, width=0, aim="blind"),)
+    for distance in (2.8, -2.8):
+        yield "split", (Placement(take="core", distance=distance, width=0.3, aim="long", host=-1),)
     yield "far away", (Placement(distance=1e3, width=30),)
     yield "decoy", (Placement(distance=12, width=3),)
     for width in (0, 1):
