@@ -1,6 +1,6 @@
 """`nearest-world` and its peers under `auto`. Matches are kept in build/, so it resumes.
 
-`thin_board`, `real_boards` and `held_out` take a few minutes each, and the rest take hours in all.
+`real_boards` and `held_out` take a few minutes each, and the rest take hours in all.
 The environment variables WORKERS and TRIALS change their defaults of 2 and 3.
 """
 
@@ -86,11 +86,6 @@ def leaderboard() -> None:
     _board_table(played("large", LEADERBOARD | {"data": [LARGE_BOARD], "defenders": quick}))
 
 
-def thin_board() -> None:
-    """One column of the leaderboard."""
-    _board_table(played("thin", LEADERBOARD | {"data": [LEADERBOARD_BOARDS["thin"]]}))
-
-
 def fewer_clusters() -> None:
     _board_table(played("fewer", schema.read(schema.bundled()["leaderboard-fewer"])))
 
@@ -150,4 +145,4 @@ def trimmed_k_means() -> None:
 
 
 if __name__ == "__main__":
-    main(real_boards, held_out, thin_board, leaderboard, r_peers, trimmed_k_means, fewer_clusters, longer_lists)
+    main(real_boards, held_out, leaderboard, r_peers, trimmed_k_means, fewer_clusters, longer_lists)
