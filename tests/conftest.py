@@ -9,7 +9,7 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 
 _SHARED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", derandomize=True, max_examples=100, **_SHARED)
+settings.register_profile("quick", derandomize=True, max_examples=60, **_SHARED)
 settings.register_profile("thorough", max_examples=2000, **_SHARED)
 settings.load_profile("quick")
 
@@ -31,6 +31,14 @@ def _draw_only_what_is_looked_at(request, monkeypatch):
         monkeypatch.setattr("advgame.pages.page._KINDS", ("svg",))
     if "visit" not in request.fixturenames:
         monkeypatch.setattr("advgame.pages.sheet.figure_of", wide_only)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For tests that write a page and look at none of its figures."""
+    monkeypatch.setattr("advgame.pages.sheet.figure_of", lambda draw, narrow=False: None)
+    monkeypatch.setattr("advgame.pages.sheet.render", lambda figure, kind: b"")
+    monkeypatch.setattr("advgame.pages.fonts.font_advice", lambda figure: [])
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ import pytest
 import advgame
 from helpers import COMMAND, blobs, write
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 PLUGIN = """
 import numpy as np
 import advgame

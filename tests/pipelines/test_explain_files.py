@@ -42,14 +42,6 @@ def explain(cli, before, after, *flags):
     return cli("explain", "a.csv", "b.csv", *flags)
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    """Drawing takes most of a command's time."""
-    monkeypatch.setattr("advgame.pages.sheet.figure_of", lambda draw, narrow=False: None)
-    monkeypatch.setattr("advgame.pages.sheet.render", lambda figure, kind: b"")
-    monkeypatch.setattr("advgame.pages.fonts.font_advice", lambda figure: [])
-
-
 def test_the_folder_holds_no_unread_cell(cli):
     write("p.py", BY_NAME)
     after = with_slip(customers())[3:].assign(id=range(3, 180), mail="SECRET@example.org")

@@ -15,6 +15,8 @@ import advgame
 from advgame.jobs.workers import Workers
 from helpers import COMMAND, ROOT, blobs, write
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 QUICK = ["--clusterer", "sklearn.cluster:KMeans n_init=2", "--clusters", 3, "--effort", 30, "--no-profile"]
 # It stops after as many fits as the file `allowed` says, and counts its fits in the file `fits`.
 STALLING = """

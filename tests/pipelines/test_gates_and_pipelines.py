@@ -17,6 +17,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 import advgame
 from helpers import blobs, write
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 TABLE = pd.DataFrame(blobs((90, 70, 50))[0] + 100, columns=["x", "y"])
 SCALED = make_pipeline(StandardScaler(), KMeans(3, n_init=5, random_state=0))
 GATE = ["--no-profile", "--effort", 30, "--require", 5]

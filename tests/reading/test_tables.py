@@ -16,6 +16,8 @@ from advgame.players.registry import Registry
 from advgame.tournament.runner import tournament_of
 from helpers import COMMAND, MEASUREMENTS, penguins_file, write
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 VOTES = "party,votes\nAsh,5000\nBirch,3000\nCèdre,2000\nElm,1200\nFir,500\n"
 COUNTS = {"Ash": 5000, "Birch": 3000, "Cèdre": 2000, "Elm": 1200, "Fir": 500}
 POINTS = "x,y,kind\n1.5,2.25,a\n1.25,2.5,a\n0.75,1.5,a\n1.0,3.0,a\n8.5,9.25,b\n9.5,8.75,b\n8.0,8.5,b\n9.25,9.5,b\n"

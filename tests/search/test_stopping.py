@@ -9,6 +9,8 @@ import advgame
 from advgame.strategies import Auto
 from helpers import blob_board, write
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 
 class Medians:
     """Counts its fits, and is interrupted at one of them."""

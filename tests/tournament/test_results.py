@@ -11,6 +11,8 @@ import advgame
 from advgame.tournament.solve import dominance, equilibrium
 from helpers import write
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 PAYOFFS = arrays(float, st.tuples(st.integers(1, 5), st.integers(1, 5)), elements=st.integers(0, 3), fill=st.nothing())
 SPREAD = {"sizes": [30, 20], "separation": 10}
 

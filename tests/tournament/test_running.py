@@ -15,6 +15,8 @@ import advgame
 from advgame import InputError
 from helpers import COMMAND, write
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 posix = pytest.mark.skipif(os.name != "posix", reason="it uses POSIX signals")
 MIXED = {
     "trials": 2,
@@ -95,8 +97,9 @@ def cluster():
 def test_series_workers_and_dask_give_the_same_bits(cluster):
     series = advgame.run(MIXED).to_dict()
     assert not series["failures"] and len(series["breaks"]) == 24
-    for where in ({"workers": 2}, {"scheduler": cluster}, {"scheduler": cluster.scheduler.address}):
+    for where in ({"workers": 2}, {"scheduler": cluster}):
         assert advgame.run(MIXED, **where).to_dict() == series
+    assert advgame.run("slides", scheduler=cluster.scheduler.address).to_dict() == advgame.run("slides").to_dict()
 
 
 def test_dask_workers_need_no_shared_disk_and_get_a_board_once(cluster, monkeypatch):
