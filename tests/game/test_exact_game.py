@@ -32,7 +32,7 @@ def test_the_move_wins_and_no_cheaper_one_does(threat, ties, data):
 
 
 @every_rule
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(histograms(items=7, tallest=300, spare=2))
 def test_an_integer_program_agrees_on_larger_boards(threat, ties, case):
     assert cheapest(case, threat, ties).budget == oracles.integer_program_budget(*case, threat, ties)

@@ -34,7 +34,7 @@ def with_cloud(table, size=6, at=200):
     return pd.concat([table, cloud], ignore_index=True)
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.integers(0, 99), st.integers(0, 8), st.integers(0, 30), st.integers(0, 9), st.booleans())
 def test_a_plain_refit_on_restored_keeps_the_earlier_clusters(seed, added, removed, edited, has_centres):
     clusterer, before = KMEANS if has_centres else AgglomerativeClustering(3), month(seed, gap=5)

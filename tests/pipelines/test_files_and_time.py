@@ -107,7 +107,7 @@ def test_seconds_ends_a_fit_that_hangs(cli):
 
 def test_two_workers_give_the_same_profile(cli):
     table()
-    one, two = (cli("audit", "t.csv", *QUICK[:-1], "--json", "--workers", n).json for n in (1, 2))
+    one, two = (cli("audit", "t.csv", *QUICK[:-1], "--effort", 8, "--json", "--workers", n).json for n in (1, 2))
     assert one == two
 
 

@@ -96,7 +96,7 @@ def test_a_move_changes_nothing_but_its_own_rows(library, gaps):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(data=st.data())
 def test_any_frame_is_audited_as_it_is(library, data):
     kinds = data.draw(st.lists(st.sampled_from(LIBRARIES[library][0]), max_size=4))

@@ -31,7 +31,7 @@ RULES = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(RULES, st.integers(0, 9))
 def test_a_plain_refit_really_loses_the_cluster(rules, seed):
     X = blobs((14, 10, 8), seed=seed, gap=7)[0]

@@ -74,7 +74,9 @@ def test_the_search_for_marks_sees_into_a_witness():
 
 
 @pytest.mark.parametrize("name", ["by_name", "by_position", "by_function"])
-def test_no_command_writes_or_prints_an_unread_cell(cli, name):
+def test_no_command_writes_or_prints_an_unread_cell(cli, request, name):
+    if name != "by_name":  # a figure is drawn from the page's data, which are searched anyway
+        request.getfixturevalue("no_figures")
     customers().to_csv("june.csv", index=False)
     customers().assign(x=lambda rows: rows["x"].mask(rows.index == 3, 9e5)).to_csv("july.csv", index=False)
     customers().assign(y=lambda rows: rows["y"] * 50).to_csv("august.csv", index=False)

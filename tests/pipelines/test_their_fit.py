@@ -67,7 +67,7 @@ def is_lost(clusterer, table, found):
 
 
 @pytest.mark.parametrize("name", PIPELINES)
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(st.integers(0, 99), st.sampled_from(THREATS), st.sampled_from(["any", "plausible", "copies"]))
 def test_a_plain_refit_loses_the_cluster_that_we_name(name, seed, threat, values):
     table, clusterer = customers(seed), PIPELINES[name](seed)

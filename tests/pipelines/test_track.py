@@ -178,6 +178,7 @@ class Killed(BaseException):
 
 
 @pytest.mark.parametrize("blow", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "disk"])
+@pytest.mark.usefixtures("no_figures")
 def test_a_failure_at_any_step_loses_no_finished_period(track, monkeypatch, blow):
     track("august.csv")
     shutil.copytree("out", "before")
@@ -258,6 +259,7 @@ def test_another_k_is_a_renewal(track):
     assert pd.read_csv("out/labels/july.csv")["cluster"].nunique() == 4
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_the_folder_needs_none_of_the_users_files(cli):
     write("code/steps.py", "def halved(rows):\n    return rows[['x', 'y']] / 2\n")
     write(

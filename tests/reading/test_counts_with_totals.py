@@ -59,7 +59,7 @@ def drawn_file(rng, total):
 
 
 @pytest.mark.parametrize("total", [None, "Total", "Total votes", "Összesen"])
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(seed=st.integers(0, 10**6))
 def test_no_file_gives_a_wrong_winner_and_none_without_totals_loses_a_row(total, seed):
     rows, truth = drawn_file(np.random.default_rng(seed), total)

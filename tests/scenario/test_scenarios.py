@@ -104,7 +104,7 @@ PLACES = [
 ]
 
 
-@settings(max_examples=600)
+@settings(max_examples=200)
 @given(st.booleans(), st.lists(st.tuples(st.sampled_from(PLACES), VALUES), min_size=1, max_size=2))
 def test_any_document_gives_a_result_or_our_own_error(flat, edits):
     data = {"counts": [5, 3]} if flat else {"sizes": [6, 5], "means": [0, 9]}

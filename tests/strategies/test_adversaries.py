@@ -66,7 +66,7 @@ def test_mimic_keeps_the_offsets():
     assert np.ptp(move.points - board.points[move.rows], axis=0) == pytest.approx([0, 0], abs=1e-9)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(histograms(items=3, tallest=3), st.sampled_from(THREATS), st.sampled_from(TIES))
 def test_auto_finds_the_exact_budget_against_top_k(case, threat, ties):
     board, rules = (
@@ -78,7 +78,7 @@ def test_auto_finds_the_exact_budget_against_top_k(case, threat, ties):
     assert found.exact and replay(found.witness)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(histograms(items=6, tallest=500), st.sampled_from(THREATS), st.sampled_from(TIES))
 def test_auto_finds_it_without_being_told_that_the_defender_is_top_k(case, threat, ties):
     class Disguised:

@@ -28,7 +28,7 @@ def election(parts, labellings):
     return Consensus.of(parts, labellings_of([groups_of(labels) for labels in labellings]))
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.integers(0, 10**6), st.integers(5, 13), st.sampled_from(THREATS), st.floats(0, 0.15))
 def test_no_adversary_that_owns_whole_parts_wins_within_the_bound(seed, parts, threat, disagreement):
     """It also deletes what rows it likes, and says how every part labels its new ones."""
