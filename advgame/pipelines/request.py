@@ -64,6 +64,10 @@ class Request:
         """The user's Python files."""
         return list(dict.fromkeys([*self.plugins, *(named.file for named in self.clusterers if named.file)]))
 
+    def require_one_clusterer(self) -> None:
+        if len(self.clusterers) > 1 or len(self.sizes) > 1:
+            raise InputError("this command takes one --clusterer at one K; `advgame audit` compares several")
+
     def source(self, file: str) -> Source:
         return Source(file, self.table, self.key, self.show, self.say)
 
@@ -103,8 +107,7 @@ class Run:
         return [replace(subject, name=name) for subject, name in zip(subjects, distinct([s.name for s in subjects]))]
 
     def only_subject(self, source: Source, rules: Rules) -> Subject:
-        if len(self.request.clusterers) > 1 or len(self.request.sizes) > 1:
-            raise InputError("this command takes one --clusterer at one K; `advgame audit` compares several")
+        self.request.require_one_clusterer()
         return self.subjects(source, rules, with_labels=False)[0]
 
     def _subject(

@@ -1,7 +1,6 @@
 """Running a user's Python file as a script would be run, and knowing all that it depends on."""
 
 import ast
-import hashlib
 import importlib
 import os
 import site
@@ -15,6 +14,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ..support.errors import InputError, explained
+from ..support.files import file_hash
 from ..support.seeds import digest
 
 
@@ -39,7 +39,7 @@ def loaded(path: str, source: str) -> Plugin:
 def forget_if_stale(path: str, source: str) -> None:
     """A notebook outlives an edit to a module, or a model that was saved again."""
     plugin = _loaded.get(key := (os.path.abspath(path), source))
-    if plugin and any(_hash(file) != known for file, known in plugin.files.items()):
+    if plugin and any(file_hash(file) != known for file, known in plugin.files.items()):
         del _loaded[key]
 
 
@@ -88,7 +88,7 @@ def _run(path: str, source: str) -> Plugin:
     modules |= {file for file in map(_file_of, set(sys.modules) - before) if file and _is_theirs(file)}
     _their_modules.update(map(str, modules))
     data = [file for file in opened if file.suffix != ".pyc" and file.is_file() and _is_theirs(file)]
-    files = {file: _hash(file) for file in sorted({*modules, *data})}
+    files = {file: file_hash(file) for file in sorted({*modules, *data})}
     return Plugin(vars(module), files, digest(source, list(files.values()), libraries))
 
 
@@ -100,7 +100,7 @@ def _imported() -> list[str]:
 def module_mark(path: Path) -> str:
     """As a plugin's `mark`, for a module that was imported."""
     modules, libraries = imports_of(path, path.read_bytes())
-    return digest([_hash(file) for file in sorted({path, *modules})], libraries)
+    return digest([file_hash(file) for file in sorted({path, *modules})], libraries)
 
 
 def imports_of(path: Path, source: str | bytes) -> tuple[set[Path], list[tuple[str, str]]]:
@@ -165,10 +165,3 @@ def _not_theirs() -> list[Path]:
 def _is_theirs(file: Path) -> bool:
     is_installed = any(part.endswith(("site-packages", ".egg-info", ".dist-info")) for part in file.parts)
     return not is_installed and not any(file.is_relative_to(folder) for folder in _not_theirs())
-
-
-def _hash(file: Path) -> str:
-    if not file.is_file():
-        return ""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

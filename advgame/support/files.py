@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import os
 import re
@@ -162,3 +163,11 @@ def _inert(cell: Any) -> Any:
     """Keep a spreadsheet from running text as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip()[:1] in ("=", "+", "-", "@")
     return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
+
+
+def file_hash(file: str | Path) -> str:
+    """Empty for standard input, and for a file that is gone."""
+    if not Path(file).is_file():
+        return ""
+    with Path(file).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

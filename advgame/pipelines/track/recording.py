@@ -11,6 +11,7 @@ from ...game.rules import Rules
 from ...jobs.ownership import Ownership
 from ...players.specs import describe
 from ...support.errors import InputError, located, quoted
+from ...support.files import file_hash
 from ...support.seeds import digest
 from ...support.versions import versions
 from ...support.words import count, listing, pasteable
@@ -20,7 +21,7 @@ from .database import EARLIER_MODEL, LOADER, MODEL, RECORD, Database, Unloadable
 from .document import PeriodRecord, Recipe, TrackDocument
 from .page import headline
 from .pickling import pickled
-from .tables import PeriodTable, file_hash, labels_file, period_rows, period_tables
+from .tables import PeriodTable, labels_file, period_rows, period_tables
 from .tracker import Labelled, Tracker, farthest_rows, takes_gaps
 
 _FOR_ONE_FILE = ("drop_rows", "keep_rows")  # the ways of reading that a later period does not inherit
@@ -37,8 +38,7 @@ class Recording:
     def __init__(self, run: Run, database: Database, asked: Asked, names_clusterer: bool) -> None:
         self.names_clusterer = names_clusterer
         self.run, self.request, self.database, self.asked = run, run.request, database, asked
-        if len(self.request.clusterers) > 1 or len(self.request.sizes) > 1:
-            raise InputError("this command takes one --clusterer at one K; `advgame audit` compares several")
+        self.request.require_one_clusterer()
         recipe = database.document and database.document.recipe
         # The columns were chosen once, and an unread one may be missing by now.
         choices = {

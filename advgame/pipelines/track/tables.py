@@ -1,6 +1,5 @@
 """A file as the tables of its periods, each read as the first period was."""
 
-import hashlib
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -84,11 +83,3 @@ def labels_file(name: str, earlier: list[PeriodRecord]) -> str:
     )
     candidates = (f"labels/{stem}{f'-{i}' * (i > 1)}.csv" for i in range(1, len(earlier) + 2))
     return next(file for file in candidates if file.casefold() not in taken)
-
-
-def file_hash(file: str) -> str:
-    """Empty for standard input, and for a file that is gone."""
-    if not Path(file).is_file():
-        return ""
-    with Path(file).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
