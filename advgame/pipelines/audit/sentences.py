@@ -42,10 +42,11 @@ def sturdiest(audits: list[AuditRow]) -> list[AuditRow]:
     steady = [found for found in audits if found.state != "unstable"]
     if any(found.cut_short for found in audits) or any(map(is_uncertain, steady)):
         return []
-    return [found for found in steady if _budget(found) == max(map(_budget, steady))]
+    return [found for found in steady if budget_found(found) == max(map(budget_found, steady))]
 
 
-def _budget(found: AuditRow) -> float:
+def budget_found(found: AuditRow) -> float:
+    """Infinite if no break was found, so that such an audit ranks highest."""
     return math.inf if found.breaking_budget is None else found.breaking_budget
 
 
@@ -61,7 +62,7 @@ def headline(audits: list[AuditRow], rules: Mapping[str, Any]) -> str:
     if not best:
         why = "were cut short" if any(found.cut_short for found in audits) else "had too little effort"
         return f"{opening}Some searches {why}, so these clusterings cannot be ranked."
-    most, least = _budget(best[0]), min(map(_budget, steady))
+    most, least = budget_found(best[0]), min(map(budget_found, steady))
     held = "no break was found" if math.isinf(most) else f"the cheapest break found takes {count(most, 'row')}"
     these = f"the other {len(steady)}" if unstable else f"these {len(steady)} clusterings"
     if len(steady) == 1:

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from ...support.words import count, isolated, joined
 from ..audit.document import AuditRow
-from ..audit.sentences import clusters_named, is_uncertain, next_step, on_your_word, plain_words, rows_changed
+from ..audit.sentences import (
+    budget_found,
+    clusters_named,
+    is_uncertain,
+    next_step,
+    on_your_word,
+    plain_words,
+    rows_changed,
+)
 from .document import LEAST_AGREEMENT, HardenDocument, Remedy, agreement_text
 
 _LEAST_GAIN = 2  # without a proof: a search's own noise can be half of a budget
@@ -28,23 +36,21 @@ class Advice(NamedTuple):
     cost: str = ""
 
 
-def _found(audit: AuditRow) -> float:
-    return math.inf if audit.breaking_budget is None else audit.breaking_budget
-
-
 def helps(audit: AuditRow, present: AuditRow) -> bool:
     """Whether a remedy that keeps the clusters clearly takes more rows to break."""
     if present.state in ("failed", "unstable") or audit.unstable:
         return False
     is_measured = not (audit.cut_short or audit.stopped_early) and audit.tried_the_cheap
-    is_better = is_measured and math.inf > _found(present) and _found(audit) >= _LEAST_GAIN * _found(present)
-    return is_better or (audit.lower_bound or 0) > _found(present)
+    is_better = (
+        is_measured and math.inf > budget_found(present) and budget_found(audit) >= _LEAST_GAIN * budget_found(present)
+    )
+    return is_better or (audit.lower_bound or 0) > budget_found(present)
 
 
 def recommended(remedies: list[Remedy]) -> str | None:
     """Of those that help, the one with the best proof, or else the best budget."""
     present, *others = ((remedy.remedy, remedy.audit) for remedy in remedies if remedy.audit)
-    ranks = {name: (audit.lower_bound or 0, _found(audit)) for name, audit in others if helps(audit, present[1])}
+    ranks = {name: (audit.lower_bound or 0, budget_found(audit)) for name, audit in others if helps(audit, present[1])}
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
