@@ -9,6 +9,7 @@ from .referee import Referee
 from .round import Round
 
 FRESH_SEEDS = 10  # enough to tell luck from a real break, at a hundredth of the default effort
+MOST_CHANCE_LOSSES = 2  # of those seeds; a cluster that is lost on more is unstable
 
 
 class FreshSeeds:

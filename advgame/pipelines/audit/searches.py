@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ...game.fresh_seeds import FRESH_SEEDS
+from ...game.fresh_seeds import FRESH_SEEDS, MOST_CHANCE_LOSSES
 from ...game.game import Game
 from ...game.goal import Goal, Stable, Target
 from ...game.judge import Crash
@@ -29,7 +29,6 @@ from ...support.seeds import derive
 from ..subject import Subject
 from .findings import Finding, Played
 
-_MOST_CHANCE_LOSSES = 2  # of ten fresh seeds; a cluster that is lost on more is unstable
 _RESAMPLES = 100  # as in R's clusterboot
 _FEWEST_RESAMPLES = 10  # on a large table, where one resample is much like another
 _RESAMPLED_ROWS = 2_000_000  # in all
@@ -54,7 +53,7 @@ def unstable_clusters(reseeded: Finding) -> list[int]:
     if reseeded.best is None or not reseeded.best.refits:
         return []
     losses = np.count_nonzero(~np.array(reseeded.best.refits), axis=0)
-    return np.flatnonzero((losses > _MOST_CHANCE_LOSSES) & reseeded.best.alive).tolist()
+    return np.flatnonzero((losses > MOST_CHANCE_LOSSES) & reseeded.best.alive).tolist()
 
 
 def stable_goal(goal: Goal, clusters: int, unstable: list[int]) -> Goal | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec import structs
 
-from ...game.fresh_seeds import FRESH_SEEDS
+from ...game.fresh_seeds import FRESH_SEEDS, MOST_CHANCE_LOSSES
 from ...jobs.session import Session
 from ...search.breaks import INTERRUPTED
 from ...support.arrays import Bools, Ints
@@ -17,7 +17,6 @@ from .document import Case, Departure, Oddity
 from .trials import CutShort, TrialFit, Trials
 from .unusual import EarlierClusters
 
-_MOST_CHANCE_LOSSES = 2  # of ten refits, as in an audit
 _FEW = 0.2  # of the table's rows; a choice that takes more to tip back was no close one
 _MANY_EDITS = 0.3  # of the table's rows; so many are a change of the whole table
 _MOST_COLUMNS_TRIED = 8  # each takes a trial of its own; more changed columns are named together
@@ -93,7 +92,7 @@ class Inquiry:
     def _departures(self) -> tuple[list[Departure], Bools]:
         """The clusters most of whose rows left, with too few like them in their place; and those rows."""
         differences, trials, sizes = self.differences, self.trials, self.subject.board.sizes
-        leaves = (differences.new < 0) | ~differences.is_fitted[differences.new]
+        leaves = differences.leaves
         gone = trials.sizes(differences.old[leaves])
         now = trials.sizes(differences.later_rows[differences.is_fitted[differences.later_rows]])
         growth_of_the_rest = (now.sum() - now) / np.maximum(sizes.sum() - sizes, 1)
@@ -146,7 +145,7 @@ class Inquiry:
             losses += self.trials.faults_at(
                 self.found, np.random.default_rng(seed).permutation(self.found.earlier), seed
             )
-        return bool((losses > _MOST_CHANCE_LOSSES)[faults].all())
+        return bool((losses > MOST_CHANCE_LOSSES)[faults].all())
 
     def _close_choice(self) -> Cause:
         """A few ordinary differences whose undoing tips the choice back, if bisection finds some."""

@@ -62,6 +62,11 @@ class Differences:
         return len(self.old)
 
     @property
+    def leaves(self) -> Bools:
+        """The differences whose row is in no fit of the later table."""
+        return np.asarray((self.new < 0) | ~self.is_fitted[self.new])
+
+    @property
     def shared(self) -> int:
         return int(np.count_nonzero(self.is_matched))
 

@@ -67,8 +67,7 @@ class EarlierClusters:
             beyond = np.count_nonzero(far) + np.count_nonzero(earlier > limit)
             if hypergeom.sf(np.count_nonzero(far) - 1, len(earlier) + arrivals, arrivals, beyond) < _CHANCE:
                 yield "far", far
-        leaves = (differences.new < 0) | ~differences.is_fitted[differences.new]
-        yield "crowded", self._crowded(leaves, differences.old, differences.later_rows)[0]
+        yield "crowded", self._crowded(differences.leaves, differences.old, differences.later_rows)[0]
 
     @cached_property
     def _crowds(self) -> tuple[Bools, Bools]:
